@@ -1,0 +1,76 @@
+//! For each kind of problem: its arguments, and how its solutions look.
+
+pub mod knapsack;
+pub mod multiset;
+pub mod queens;
+pub mod wildcard;
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use solver_proto::v1::problem::Kind;
+use solver_proto::v1::solution::Kind as Answer;
+use solver_proto::v1::{Goal, Solution};
+
+use crate::output::Ending;
+
+/// How the solutions of one problem are shown. `number` counts them from 1.
+pub trait View {
+    fn write_text(&self, solution: &Answer, number: u64, out: &mut dyn Write) -> io::Result<()>;
+
+    /// The CSV header, given the first solution.
+    fn header(&self, first: &Answer) -> Vec<String>;
+
+    /// CSV rows. Users' text in them has been through [`cell`](crate::output::text::cell).
+    fn rows(&self, solution: &Answer, number: u64) -> Vec<Vec<String>>;
+
+    /// The solution as JSON shows it.
+    fn adjust<'a>(&self, solution: &'a Solution) -> Cow<'a, Solution> {
+        Cow::Borrowed(solution)
+    }
+
+    fn default_goal(&self) -> Goal {
+        Goal::All
+    }
+
+    /// Where to stop on a terminal, if the user gave no goal and no limit.
+    fn preview(&self) -> Option<u64> {
+        None
+    }
+
+    /// A closing line for a whole search, if this kind can say more than the usual one.
+    fn closing_line(&self, _ending: &Ending) -> Option<String> {
+        None
+    }
+}
+
+pub fn view(problem: &Kind) -> Box<dyn View + '_> {
+    match problem {
+        Kind::Queens(problem) => Box::new(queens::Boards::new(problem)),
+        Kind::Permutations(problem) => Box::new(multiset::Items::new(&problem.items, problem.size)),
+        Kind::Combinations(problem) => {
+            Box::new(multiset::Items::new(&problem.items, problem.max_size))
+        }
+        Kind::Knapsack(problem) => Box::new(knapsack::Packings(problem)),
+        Kind::Wildcard(problem) => Box::new(wildcard::Matches { problem, first_index: 0 }),
+    }
+}
+
+fn strings<const N: usize>(cells: [&str; N]) -> Vec<String> {
+    cells.map(str::to_owned).into()
+}
+
+/// Headers such as `item1`, `item2`.
+fn numbered(stem: &str, numbers: impl Iterator<Item = usize>) -> impl Iterator<Item = String> {
+    numbers.map(move |number| format!("{stem}{number}"))
+}
+
+/// An item's id, or its index if it has none.
+fn label(id: &str, index: u32) -> String {
+    if id.is_empty() { format!("#{index}") } else { id.to_owned() }
+}
+
+/// Puts an empty line between solutions that take several lines each.
+fn separate(number: u64, out: &mut dyn Write) -> io::Result<()> {
+    if number > 1 { writeln!(out) } else { Ok(()) }
+}

@@ -1,0 +1,78 @@
+use std::io::{self, Write};
+
+use solver_proto::v1::{QueensProblem, Square};
+
+use super::{Answer, Kind, View, numbered, separate};
+use crate::input::Input;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The size of the board
+    n: u32,
+    /// A square that must hold a queen, counting from 0; may be repeated
+    #[arg(long, value_name = "ROW,COL", value_parser = square)]
+    place: Vec<Square>,
+    /// A square that must not; may be repeated
+    #[arg(long, value_name = "ROW,COL", value_parser = square)]
+    block: Vec<Square>,
+}
+
+fn square(text: &str) -> Result<Square, &'static str> {
+    let (row, column) = text.split_once(',').unwrap_or_default();
+    let numbers = row.trim().parse().ok().zip(column.trim().parse().ok());
+    numbers.map(|(row, column)| Square { row, column }).ok_or("write it as ROW,COL, such as 0,3")
+}
+
+impl Args {
+    pub fn input(self) -> Input {
+        Kind::Queens(QueensProblem { n: self.n, placed: self.place, blocked: self.block }).into()
+    }
+}
+
+pub struct Boards {
+    /// Sorted by row.
+    blocked: Vec<Square>,
+}
+
+impl Boards {
+    pub fn new(problem: &QueensProblem) -> Self {
+        let mut blocked = problem.blocked.clone();
+        blocked.sort_by_key(|square| square.row);
+        Self { blocked }
+    }
+}
+
+fn columns(solution: &Answer) -> &[u32] {
+    if let Answer::Queens(board) = solution { &board.columns } else { &[] }
+}
+
+impl View for Boards {
+    fn write_text(&self, solution: &Answer, number: u64, out: &mut dyn Write) -> io::Result<()> {
+        separate(number, out)?;
+        let (columns, mut blocked) = (columns(solution), self.blocked.iter().peekable());
+        if columns.is_empty() {
+            return writeln!(out, "(empty board)");
+        }
+        let mut empty_line = b". ".repeat(columns.len());
+        empty_line[2 * columns.len() - 1] = b'\n';
+        let mut line = Vec::new();
+        for (row, &queen) in (0..).zip(columns) {
+            line.clone_from(&empty_line);
+            let crosses = std::iter::from_fn(|| blocked.next_if(|square| square.row == row));
+            for (column, mark) in crosses.map(|square| (square.column, b'x')).chain([(queen, b'Q')])
+            {
+                line.get_mut(2 * column as usize).into_iter().for_each(|square| *square = mark);
+            }
+            out.write_all(&line)?;
+        }
+        Ok(())
+    }
+
+    fn header(&self, first: &Answer) -> Vec<String> {
+        numbered("row", 0..columns(first).len()).collect()
+    }
+
+    fn rows(&self, solution: &Answer, _: u64) -> Vec<Vec<String>> {
+        vec![columns(solution).iter().map(u32::to_string).collect()]
+    }
+}

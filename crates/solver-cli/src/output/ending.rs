@@ -1,0 +1,91 @@
+//! The closing line, which says what is known and no more, and the exit status.
+
+use std::time::Duration;
+
+use num_bigint::BigUint;
+use solver_proto::v1::{Goal, Outcome};
+
+use crate::Exit;
+use crate::checkpoint::State;
+use crate::kinds::View;
+
+pub struct Ending<'a> {
+    pub goal: Goal,
+    pub outcome: Outcome,
+    pub state: &'a State,
+    pub bound: Option<&'a str>,
+    pub time_limit: Duration,
+    /// The limit was the kind's own, for terminals.
+    pub is_preview: bool,
+}
+
+pub fn solutions(count: &BigUint) -> String {
+    match count.to_string() {
+        one if one == "1" => "1 solution".into(),
+        long if long.len() > 60 => {
+            format!("about {}.{}e{} solutions", &long[..1], &long[1..4], long.len() - 1)
+        }
+        count => format!("{count} solutions"),
+    }
+}
+
+impl Ending<'_> {
+    pub fn is_complete(&self) -> bool {
+        self.outcome == Outcome::Complete
+    }
+
+    pub fn exit(&self) -> Exit {
+        let is_empty = self.state.count == BigUint::ZERO && self.state.shard.is_none();
+        match self.outcome {
+            Outcome::Complete if is_empty => Exit::NoneExists,
+            Outcome::Complete | Outcome::LimitReached => Exit::Found,
+            _ => Exit::Stopped,
+        }
+    }
+
+    pub fn line(&self, view: &dyn View) -> String {
+        let Some(shard) = self.state.shard else {
+            return view.closing_line(self).unwrap_or_else(|| self.summary());
+        };
+        // A shard speaks only for its part.
+        let split =
+            self.state.split.as_ref().map_or(String::new(), |hash| format!(" of split {hash}"));
+        format!("shard {shard}{split}: {}", self.summary())
+    }
+
+    pub fn summary(&self) -> String {
+        let State { count, best_value, shard, .. } = self.state;
+        let found = match (self.goal, best_value) {
+            (Goal::Best, Some(best)) => match self.bound.filter(|_| !self.is_complete()) {
+                Some(bound) => format!("best {best}, bound {bound}"),
+                None => format!("best {best}"),
+            },
+            (Goal::AllBest, Some(best)) => format!("best {best}, {}", solutions(count)),
+            (Goal::Count, _) if !self.is_complete() => format!("at least {}", solutions(count)),
+            _ => solutions(count),
+        };
+        let status = match self.goal {
+            _ if !self.is_complete() => &self.stop(),
+            Goal::Any if *count > BigUint::ZERO => return format!("{found} found"),
+            _ if shard.is_some() => "shard complete",
+            Goal::Best if best_value.is_some() => "proven optimal",
+            Goal::AllBest if best_value.is_some() => "proven optimal, search complete",
+            _ => "search complete",
+        };
+        format!("{found}, {status}")
+    }
+
+    /// Why an incomplete search stopped.
+    pub fn stop(&self) -> String {
+        match self.outcome {
+            Outcome::LimitReached if self.is_preview => {
+                "stopped there (--all lists every one)".into()
+            }
+            Outcome::LimitReached => "limit reached".into(),
+            Outcome::TimeLimit => {
+                format!("stopped after {}", humantime::format_duration(self.time_limit))
+            }
+            _ => "stopped by a signal".into(),
+        }
+    }
+}

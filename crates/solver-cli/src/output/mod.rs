@@ -1,0 +1,66 @@
+//! Standard output holds results only. Everything else goes to standard error.
+
+mod ending;
+mod progress;
+pub mod text;
+
+use std::io::{self, BufWriter, Stdout, Write};
+
+use serde::Serialize;
+use solver_proto::v1::Solution;
+
+use crate::args::Format;
+use crate::kinds::View;
+pub use ending::Ending;
+pub use progress::ProgressBar;
+
+/// Writes a line to standard error. If that is closed, there is nowhere left to say so.
+pub fn note(line: &str) {
+    let _ = writeln!(io::stderr(), "{}", text::visible(line));
+}
+
+pub struct Printer {
+    out: BufWriter<Stdout>,
+    format: Format,
+    /// Solutions printed, by earlier runs of the same checkpoint too.
+    printed: u64,
+}
+
+impl Printer {
+    pub fn new(format: Format, printed: u64) -> Self {
+        Self { out: BufWriter::with_capacity(64 << 10, io::stdout()), format, printed }
+    }
+
+    /// Prints and flushes.
+    pub fn print(&mut self, solutions: &[Solution], view: &dyn View) -> io::Result<()> {
+        for solution in solutions {
+            let foreign = || io::Error::other("the server sent a solution of an unknown kind");
+            let kind = solution.kind.as_ref().ok_or_else(foreign)?;
+            self.printed += 1;
+            match self.format {
+                Format::Json => {
+                    let mut json =
+                        serde_json::Serializer::with_formatter(&mut self.out, text::SafeJson);
+                    view.adjust(solution).serialize(&mut json)?;
+                    self.out.write_all(b"\n")?;
+                }
+                Format::Text => view.write_text(kind, self.printed, &mut self.out)?,
+                Format::Csv => {
+                    let header = (self.printed == 1).then(|| view.header(kind));
+                    let mut csv =
+                        csv::WriterBuilder::new().buffer_capacity(256).from_writer(Vec::new());
+                    for row in header.into_iter().chain(view.rows(kind, self.printed)) {
+                        csv.write_record(row)?;
+                    }
+                    self.out.write_all(&csv.into_inner().map_err(|error| error.into_error())?)?;
+                }
+            }
+        }
+        self.out.flush()
+    }
+
+    pub fn print_line(&mut self, line: &str) -> io::Result<()> {
+        writeln!(self.out, "{line}")?;
+        self.out.flush()
+    }
+}

@@ -1,0 +1,63 @@
+//! Users' text stays text: it cannot steer a terminal or become a spreadsheet's formula.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use unicode_width::UnicodeWidthStr;
+
+/// Control characters other than the tab, and those that reorder the text around them.
+fn is_unsafe(character: char) -> bool {
+    (character.is_control() && character != '\t')
+        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The text with such characters spelt out, as in `\n` or `\u{1b}`.
+pub fn visible(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    let spell = |c: char| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() };
+    text.chars().map(spell).collect::<String>().into()
+}
+
+/// A user's text as a spreadsheet's cell. An apostrophe keeps it from being taken for a formula.
+pub fn cell(text: &str) -> String {
+    let is_risky = text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with('\t');
+    format!("{}{}", if is_risky { "'" } else { "" }, visible(text))
+}
+
+/// Compact JSON in which those characters are escaped too. JSON itself asks that for only some.
+pub struct SafeJson;
+
+impl serde_json::ser::Formatter for SafeJson {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        let mut rest = text;
+        while let Some((at, character)) = rest.char_indices().find(|&(_, c)| is_unsafe(c)) {
+            write!(out, "{}\\u{:04x}", &rest[..at], u32::from(character))?;
+            rest = &rest[at + character.len_utf8()..];
+        }
+        out.write_all(rest.as_bytes())
+    }
+}
+
+/// Writes rows in aligned columns: the first to the left, and the others, which hold numbers, to
+/// the right.
+pub fn write_table(rows: &[Vec<String>], out: &mut dyn Write) -> io::Result<()> {
+    let clean = |cell: &String| visible(cell).replace('\t', "\\t");
+    let rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(clean).collect()).collect();
+    let width = |column: usize| rows.iter().filter_map(|row| Some(row.get(column)?.width())).max();
+    let widths: Vec<usize> = (0..).map_while(width).collect();
+    for row in &rows {
+        let mut line = String::new();
+        for (column, (cell, width)) in row.iter().zip(&widths).enumerate() {
+            let padding = " ".repeat(width - cell.width());
+            line.extend(if column == 0 { [cell, &padding, ""] } else { ["  ", &padding, cell] });
+        }
+        writeln!(out, "{}", line.trim_end())?;
+    }
+    Ok(())
+}

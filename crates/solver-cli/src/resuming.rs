@@ -1,0 +1,214 @@
+//! One search over as many calls as it takes. It outlives cut streams, restarts and the server's
+//! own time limit, and gives each solution once.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow, bail};
+use num_bigint::BigUint;
+use solver_proto::v1::{Outcome, SolveRequest, SolveResponse};
+use tonic::{Code, Status, Streaming};
+use tonic_types::StatusExt;
+
+use crate::client::{self, Client};
+
+const GIVE_UP_AFTER: Duration = Duration::from_secs(30);
+const FIRST_DELAY: Duration = Duration::from_millis(50);
+const LONGEST_DELAY: Duration = Duration::from_secs(2);
+/// How long past the time limit to wait for the server's own last response.
+const GRACE: Duration = Duration::from_millis(500);
+
+/// Decides whether, and when, to call again after a failure.
+pub struct Backoff {
+    failing_since: Option<Instant>,
+    delay: Duration,
+}
+
+impl Backoff {
+    pub fn new() -> Self {
+        Self { failing_since: None, delay: FIRST_DELAY }
+    }
+
+    /// Waits before the next attempt, or gives the error if there should be none.
+    pub async fn wait(&mut self, client: &mut Client, status: Status) -> Result<()> {
+        let is_from_clew = status.get_details_error_info().is_some();
+        let retry_delay = status.get_details_retry_info().and_then(|info| info.retry_delay);
+        client.was_reached |= is_from_clew;
+        // A server that dies shows as any of these, depending on the proxy in between.
+        let is_passing = match status.code() {
+            Code::Unavailable => true,
+            Code::Unknown | Code::Internal | Code::Cancelled => !is_from_clew,
+            Code::ResourceExhausted => retry_delay.is_some(),
+            _ => false,
+        };
+        let Some(address) = client.address.as_ref().filter(|_| is_passing) else {
+            return Err(Refusal(status).into());
+        };
+        let cause = client::cause(&status);
+        if !client.was_reached {
+            bail!("cannot reach {address}: {cause}");
+        }
+        if self.failing_since.get_or_insert_with(Instant::now).elapsed() >= GIVE_UP_AFTER {
+            bail!(
+                "gave up on {address} after {}s without progress: {cause}",
+                GIVE_UP_AFTER.as_secs()
+            );
+        }
+        tokio::time::sleep(self.delay.max(retry_delay.unwrap_or_default())).await;
+        self.delay = LONGEST_DELAY.min(2 * self.delay);
+        Ok(())
+    }
+}
+
+/// The service's refusal of a request.
+#[derive(Debug)]
+pub struct Refusal(pub Status);
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.0.message() {
+            "" => self.0.code().fmt(formatter),
+            message => message.fmt(formatter),
+        }
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+/// Waits for `work`, unless the user's time limit or signal comes first.
+pub async fn unless_stopped<T>(
+    client: &Client,
+    deadline: Option<Instant>,
+    work: impl Future<Output = T>,
+) -> Result<T, Outcome> {
+    let is_late = async {
+        match deadline {
+            Some(deadline) => tokio::time::sleep_until((deadline + GRACE).into()).await,
+            None => std::future::pending().await,
+        }
+    };
+    // The service in this process hears the signal too, and sends a last, fresher cursor.
+    let is_signalled = async {
+        client.stop.cancelled().await;
+        if client.address.is_none() {
+            tokio::time::sleep(GRACE).await;
+        }
+    };
+    tokio::select! {
+        biased;
+        () = is_signalled => Err(Outcome::Interrupted),
+        () = is_late => Err(Outcome::TimeLimit),
+        result = work => Ok(result),
+    }
+}
+
+pub struct Resuming<'a> {
+    client: &'a mut Client,
+    /// Its cursor is always that of the last response.
+    request: SolveRequest,
+    deadline: Option<Instant>,
+    call: Option<Call>,
+    backoff: Backoff,
+    /// Solutions received or counted, over all calls.
+    pub count: BigUint,
+}
+
+struct Call {
+    stream: Streaming<SolveResponse>,
+    first_cursor: String,
+    count_before: BigUint,
+}
+
+impl<'a> Resuming<'a> {
+    pub fn new(client: &'a mut Client, request: SolveRequest, deadline: Option<Instant>) -> Self {
+        Self {
+            client,
+            request,
+            deadline,
+            call: None,
+            backoff: Backoff::new(),
+            count: BigUint::ZERO,
+        }
+    }
+
+    /// The next response. One with an outcome is the last, and that outcome is the user's own:
+    /// `Interrupted` means a signal here, and `TimeLimit` the limit that the user gave.
+    pub async fn next(&mut self) -> Result<SolveResponse> {
+        let watcher = self.client.clone();
+        let response = unless_stopped(&watcher, self.deadline, self.receive()).await;
+        response.unwrap_or_else(|outcome| Ok(self.ending(outcome)))
+    }
+
+    fn ending(&self, outcome: Outcome) -> SolveResponse {
+        let cursor = self.request.cursor.clone();
+        SolveResponse { cursor, outcome: outcome.into(), ..SolveResponse::default() }
+    }
+
+    async fn receive(&mut self) -> Result<SolveResponse> {
+        loop {
+            let received = match &mut self.call {
+                Some(call) => call.stream.message().await,
+                None if self.request.limit > 0 && self.count >= self.request.limit.into() => {
+                    return Ok(self.ending(Outcome::LimitReached));
+                }
+                None => match self.call().await {
+                    Ok(()) => continue,
+                    Err(status) => Err(status),
+                },
+            };
+            let status = match received {
+                Ok(Some(response)) => return self.accept(response).await,
+                Ok(None) => Status::unavailable("the stream ended without an outcome"),
+                Err(status) => status,
+            };
+            self.call = None;
+            self.backoff.wait(self.client, status).await?;
+        }
+    }
+
+    async fn call(&mut self) -> Result<(), Status> {
+        let mut request = self.request.clone();
+        request.limit = request.limit.saturating_sub(u64::try_from(&self.count).unwrap_or(0));
+        let time_left =
+            self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        request.time_limit = time_left.and_then(|left| left.try_into().ok());
+        let stream = self.client.stub.solve(request).await?.into_inner();
+        self.client.was_reached = true;
+        let (first_cursor, count_before) = (self.request.cursor.clone(), self.count.clone());
+        self.call = Some(Call { stream, first_cursor, count_before });
+        Ok(())
+    }
+
+    async fn accept(&mut self, mut response: SolveResponse) -> Result<SolveResponse> {
+        let call = self.call.as_ref().expect("a response comes from a call");
+        let has_moved = response.cursor != call.first_cursor;
+        let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        let goes_on = match response.outcome() {
+            Outcome::Interrupted => !self.client.stop.is_cancelled(),
+            Outcome::TimeLimit if !is_late && !has_moved => bail!(
+                "the server's time limit is too short for this search to get anywhere; \
+                 its --max-time-limit (CLEW_MAX_TIME_LIMIT) raises it"
+            ),
+            Outcome::TimeLimit => !is_late,
+            _ => false,
+        };
+        let count = response.progress.as_ref().map(|progress| progress.count.parse::<BigUint>());
+        let count = match count.transpose().map_err(|_| anyhow!("the server sent a bad count"))? {
+            Some(count) => &call.count_before + count,
+            None => &self.count + response.solutions.len(),
+        };
+        if has_moved || !goes_on {
+            self.backoff = Backoff::new();
+        } else {
+            self.backoff
+                .wait(self.client, Status::unavailable("the server is shutting down"))
+                .await?;
+        }
+        if goes_on {
+            self.call = None;
+            response.set_outcome(Outcome::Unspecified);
+        }
+        self.count = count;
+        self.request.cursor.clone_from(&response.cursor);
+        Ok(response)
+    }
+}

@@ -1,0 +1,87 @@
+//! `--shard I/N`: every shard asks for the same split and keeps its own part, so nothing has to
+//! coordinate them.
+
+use std::fmt;
+use std::str::FromStr;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use solver_proto::v1::{Goal, Outcome, SolveRequest, SplitRequest};
+
+use crate::checkpoint::short_hash;
+use crate::client::Client;
+use crate::resuming::{Backoff, Resuming, unless_stopped};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    index: u32,
+    of: u32,
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let numbers = text.split_once('/').and_then(|(i, n)| i.parse().ok().zip(n.parse().ok()));
+        match numbers.ok_or("write it as I/N, such as 0/8")? {
+            (index, of) if index < of => Ok(Self { index, of }),
+            _ => Err("I must be less than N, since shards are counted from 0".into()),
+        }
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}/{}", self.index, self.of)
+    }
+}
+
+pub struct Part {
+    pub cursor: String,
+    /// Names the whole split, so that shards of different ones can be told apart.
+    pub split: String,
+}
+
+impl Shard {
+    /// This shard's part of the search, or why the user's limits stopped it from being cut.
+    pub async fn cut(
+        self,
+        client: &mut Client,
+        request: &SolveRequest,
+        deadline: Option<Instant>,
+    ) -> Result<Result<Part, Outcome>> {
+        let mut cursor = String::new();
+        if request.goal() == Goal::AllBest {
+            let mut proof = Resuming::new(client, request.clone(), deadline);
+            cursor = loop {
+                let response = proof.next().await?;
+                let is_proven = response.progress.as_ref().is_some_and(|made| made.optimum_proven);
+                match response.outcome() {
+                    outcome if is_proven || outcome == Outcome::Complete => break response.cursor,
+                    Outcome::Unspecified => {}
+                    outcome => return Ok(Err(outcome)),
+                }
+            };
+        }
+        let (problem, goal) = (request.problem.clone(), request.goal);
+        let request = SplitRequest { problem, goal, cursor, parts: self.of };
+        let (watcher, mut backoff) = (client.clone(), Backoff::new());
+        let splitting = async {
+            loop {
+                match client.stub.split(request.clone()).await {
+                    Ok(response) => return anyhow::Ok(response.into_inner().cursors),
+                    Err(status) => backoff.wait(client, status).await?,
+                }
+            }
+        };
+        let cursors = match unless_stopped(&watcher, deadline, splitting).await {
+            Ok(Err(_)) if watcher.stop.is_cancelled() => return Ok(Err(Outcome::Interrupted)),
+            Ok(cursors) => cursors?,
+            Err(outcome) => return Ok(Err(outcome)),
+        };
+        client.was_reached = true;
+        let cursor = cursors.get(self.index as usize).context("the server sent too few parts")?;
+        Ok(Ok(Part { cursor: cursor.clone(), split: short_hash(&cursors.join(" ")) }))
+    }
+}

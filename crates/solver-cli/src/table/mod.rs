@@ -1,0 +1,319 @@
+//! Tables as people save them. What is clear is read, what is ambiguous is refused with its cause,
+//! and a row is never left out without a note.
+
+mod amount;
+mod grid;
+mod layout;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow, bail};
+use rust_decimal::Decimal;
+
+use crate::input::{self, Origin};
+use crate::output::note;
+use amount::{Mark, Numbers};
+use grid::{Cell, Row};
+
+#[derive(clap::Args)]
+pub struct TableArgs {
+    /// A CSV, TSV or .xlsx file, or - for standard input
+    file: PathBuf,
+    /// The column that names each row
+    #[arg(long, value_name = "NAME")]
+    id_column: Option<String>,
+    /// The file's decimal mark, where its numbers do not show it
+    #[arg(long, value_name = "MARK")]
+    decimal_mark: Option<Mark>,
+    /// The sheet to read, where a workbook has several
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+}
+
+/// What a column is wanted for.
+pub struct Role<'a> {
+    /// As in `--weight-column`.
+    pub name: &'static str,
+    /// Words that such a column's header has, the most telling first.
+    pub usual: &'static [&'static [&'static str]],
+    pub given: Option<&'a str>,
+}
+
+const IDS: &[&[&str]] = &[
+    &["id", "invoice", "ref", "reference", "sku", "rechnung", "facture"],
+    &["name", "item", "project", "product", "title", "label"],
+    &["no", "nr", "number", "description"],
+];
+const TOTALS: &[&str] = &["total", "totals", "sum", "summe", "gesamt", "totaal", "totale"];
+
+fn has_word(text: &str, words: &[&str]) -> bool {
+    let is_listed = |word: &str| words.iter().any(|listed| word.eq_ignore_ascii_case(listed));
+    let is_in = |text: &str| text.split(|c: char| !c.is_alphanumeric()).any(is_listed);
+    // In `AmountDue`, a capital begins a word too.
+    is_in(text)
+        || is_in(&text.chars().fold(String::new(), |spaced, c| {
+            spaced + if c.is_uppercase() { " " } else { "" } + c.encode_utf8(&mut [0; 4])
+        }))
+}
+
+fn is_same_name(a: &str, b: &str) -> bool {
+    a.split_whitespace().map(str::to_lowercase).eq(b.split_whitespace().map(str::to_lowercase))
+}
+
+fn shorten(text: &str) -> String {
+    let short: String = text.chars().take(40).collect();
+    if short.len() < text.len() { short + "..." } else { short }
+}
+
+impl Role<'_> {
+    fn may_be_called(&self, header: &str) -> bool {
+        match self.given {
+            Some(given) => is_same_name(given, header),
+            None => self.usual.iter().any(|words| has_word(header, words)),
+        }
+    }
+}
+
+pub struct Table {
+    file: String,
+    mark: Option<Mark>,
+    /// A column without a header goes by its number, from 1.
+    names: Vec<String>,
+    rows: Vec<Row>,
+    used: Vec<usize>,
+    main: Numbers,
+}
+
+impl Table {
+    /// Reads the file and its `main` column, which every row must have. It is none of `others`.
+    pub fn read(args: &TableArgs, main: &Role, others: &[&Role]) -> Result<Self> {
+        let (file, bytes) = (input::name(&args.file), input::read(&args.file)?);
+        let is_wanted = |header: &str| main.may_be_called(header);
+        let rows = if grid::is_workbook(&bytes) {
+            grid::read_workbook(&bytes, args.sheet.as_deref())
+        } else {
+            split_text(&input::decode(&bytes), &is_wanted, args)
+        };
+        let mut rows = rows.with_context(|| file.clone())?;
+        let header = layout::header(&rows, &is_wanted).and_then(|index| {
+            if rows[..index].iter().any(Row::has_number) {
+                note(&format!(
+                    "note: {file}: the rows above the header, row {}, are left out",
+                    rows[index].number
+                ));
+            }
+            rows.drain(..=index).next_back()
+        });
+
+        let width = header.as_ref().map(|header| header.cells.len());
+        let width = width.unwrap_or(rows.iter().map(|row| row.cells.len()).max().unwrap_or(1));
+        let name = |column: usize| {
+            let text = header.as_ref().map(|header| header.cell(column).text.clone());
+            text.filter(|text| !text.is_empty()).unwrap_or_else(|| (column + 1).to_string())
+        };
+        let names = (0..width).map(name).collect();
+        let mut table = Self {
+            file,
+            mark: args.decimal_mark,
+            names,
+            rows,
+            used: vec![],
+            main: Numbers::default(),
+        };
+        table.check_rows(header.as_ref(), grid::is_workbook(&bytes))?;
+        let column = table.find_main(main, others, args)?;
+        table.main = table.numbers(column)?;
+        table.leave_out_total(column);
+        Ok(table)
+    }
+
+    fn check_rows(&mut self, header: Option<&Row>, is_workbook: bool) -> Result<()> {
+        let (file, width) = (&self.file, self.names.len());
+        self.rows.retain(|row| {
+            let is_repeat = header.is_some_and(|header| header.cells == row.cells);
+            if is_repeat {
+                note(&format!(
+                    "note: {file}: row {} repeats the header, and is left out",
+                    row.number
+                ));
+            }
+            !is_repeat
+        });
+        match self.rows.iter().find(|row| row.cells.len() > width && !is_workbook) {
+            Some(Row { number, cells }) => bail!(
+                "{file}: row {number} has {} cells, but the header has {width}; \
+                 a cell that holds the separator needs quotes",
+                cells.len()
+            ),
+            None => Ok(()),
+        }
+    }
+
+    fn is_numeric(&self, column: usize) -> bool {
+        let sample = &self.rows[..self.rows.len().min(50)];
+        2 * sample.iter().filter(|row| row.cell(column).is_number()).count() >= sample.len()
+    }
+
+    fn unused(&self) -> impl Iterator<Item = usize> {
+        (0..self.names.len()).filter(|column| !self.used.contains(column))
+    }
+
+    pub fn has_unused_numbers(&self) -> bool {
+        let is_id = |column: usize| IDS.iter().any(|words| has_word(&self.names[column], words));
+        self.unused().any(|column| self.is_numeric(column) && !is_id(column))
+    }
+
+    fn refusal(&self, fault: &str, flag: &str) -> anyhow::Error {
+        let names: Vec<String> = self.names.iter().take(40).map(|name| shorten(name)).collect();
+        anyhow!(
+            "{}: {fault}; the columns are {names:?}, and {flag} names the one to use",
+            self.file
+        )
+    }
+
+    /// The column that the user named with `flag`.
+    pub fn named(&mut self, name: &str, flag: &str) -> Result<usize> {
+        let columns =
+            (0..self.names.len()).filter(|&column| is_same_name(name, &self.names[column]));
+        match columns.collect::<Vec<_>>()[..] {
+            [column] => {
+                self.used.push(column);
+                Ok(column)
+            }
+            [] => Err(self.refusal(&format!("there is no column {name:?}"), flag)),
+            _ => bail!("{}: several columns are called {name:?}; rename all but one", self.file),
+        }
+    }
+
+    /// The column of numbers for a role, if there is one.
+    pub fn find(&mut self, role: &Role) -> Result<Option<usize>> {
+        let flag = format!("--{}-column", role.name);
+        if let Some(name) = role.given {
+            return self.named(name, &flag).map(Some);
+        }
+        for (tier, words) in role.usual.iter().enumerate() {
+            let mut columns: Vec<usize> =
+                self.unused().filter(|&at| has_word(&self.names[at], words)).collect();
+            // Such as `Value Date`. A plainly named column stays, so that its bad cell is reported.
+            if tier > 0
+                || columns.len() > 1
+                || columns.iter().any(|&at| has_word(&self.names[at], &["date"]))
+            {
+                columns.retain(|&column| self.is_numeric(column));
+            }
+            match columns[..] {
+                [] => {}
+                [column] => {
+                    self.used.push(column);
+                    return Ok(Some(column));
+                }
+                _ => {
+                    return Err(self
+                        .refusal(&format!("several columns could hold the {}", role.name), &flag));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn find_main(&mut self, main: &Role, others: &[&Role], args: &TableArgs) -> Result<usize> {
+        let claimed: Vec<&str> =
+            others.iter().filter_map(|role| role.given).chain(args.id_column.as_deref()).collect();
+        let is_claimed =
+            |&at: &usize| claimed.iter().any(|name| is_same_name(name, &self.names[at]));
+        self.used = (0..self.names.len()).filter(is_claimed).collect();
+        if let Some(column) = self.find(main)? {
+            return Ok(column);
+        }
+        // Whatever its header, the only column of numbers will do, unless it is called something else.
+        let is_other = |at: usize| others.iter().any(|role| role.may_be_called(&self.names[at]));
+        let is_id = |at: usize| IDS.iter().any(|words| has_word(&self.names[at], words));
+        let fits = |&at: &usize| {
+            self.names.len() == 1 || (self.is_numeric(at) && !is_other(at) && !is_id(at))
+        };
+        let [column] = self.unused().filter(fits).collect::<Vec<_>>()[..] else {
+            let flag = format!("--{}-column", main.name);
+            return Err(self
+                .refusal(&format!("it is not clear which column holds the {}", main.name), &flag));
+        };
+        if self.names[column] != (column + 1).to_string() {
+            note(&format!(
+                "note: {}: the column {:?} is taken as the {}",
+                self.file,
+                shorten(&self.names[column]),
+                main.name
+            ));
+        }
+        self.used.push(column);
+        Ok(column)
+    }
+
+    pub fn main_numbers(&self) -> &Numbers {
+        &self.main
+    }
+
+    pub fn numbers(&self, column: usize) -> Result<Numbers> {
+        let cells: Vec<&Cell> = self.rows.iter().map(|row| row.cell(column)).collect();
+        let name = shorten(&self.names[column]);
+        let place = |index: usize| format!("row {}, column {name:?}", self.rows[index].number);
+        Numbers::read(&cells, self.mark, place).with_context(|| self.file.clone())
+    }
+
+    pub fn texts(&self, column: usize) -> Vec<String> {
+        self.rows.iter().map(|row| row.cell(column).text.clone()).collect()
+    }
+
+    /// Each row's id. Ids only label the result, so the likeliest column is taken without asking.
+    pub fn ids(&mut self, args: &TableArgs) -> Result<Vec<String>> {
+        let given =
+            args.id_column.as_ref().map(|name| self.named(name, "--id-column")).transpose()?;
+        let is_id = |at: usize, words| {
+            has_word(&self.names[at], words) && !has_word(&self.names[at], &["date"])
+        };
+        let usual = || IDS.iter().find_map(|words| self.unused().find(|&at| is_id(at, words)));
+        let column =
+            given.or_else(usual).or_else(|| self.unused().find(|&at| !self.is_numeric(at)));
+        Ok(column.map_or_else(|| vec![String::new(); self.rows.len()], |column| self.texts(column)))
+    }
+
+    /// Drops a last row that sums the others, if it says so or has no label where they have one.
+    fn leave_out_total(&mut self, column: usize) {
+        let (Some((last, others @ [_, ..])), Some((total, parts))) =
+            (self.rows.split_last(), self.main.values.split_last())
+        else {
+            return;
+        };
+        let has_label =
+            |row: &Row| row.cells.iter().any(|cell| !cell.text.is_empty() && !cell.is_number());
+        let says_total = last.cells.iter().any(|cell| has_word(&cell.text, TOTALS));
+        let sum = parts.iter().try_fold(Decimal::ZERO, |sum, part| sum.checked_add(*part));
+        let (file, row, name) = (&self.file, last.number, &self.names[column]);
+        if sum == Some(*total) && (says_total || (!has_label(last) && others.iter().all(has_label)))
+        {
+            note(&format!("note: {file}: row {row} is the total of the others, and is left out"));
+            self.rows.pop();
+            self.main.values.pop();
+        } else if says_total {
+            note(&format!(
+                "note: {file}: row {row} looks like a total, but is not the sum of {name:?}, so it is kept"
+            ));
+        }
+    }
+
+    /// Which row each element of the problem's list `field` came from.
+    pub fn origin(&self, field: &'static str) -> Origin {
+        let numbers = self.rows.iter().map(|row| row.number).collect();
+        Origin { field, place: format!("{}: row", self.file), numbers }
+    }
+}
+
+fn split_text(text: &str, is_wanted: &dyn Fn(&str) -> bool, args: &TableArgs) -> Result<Vec<Row>> {
+    if args.sheet.is_some() {
+        bail!("--sheet is for .xlsx workbooks, and this is not one");
+    }
+    if text.contains('\0') {
+        bail!("this is not a text file or an .xlsx workbook; save it as CSV (UTF-8) or .xlsx");
+    }
+    let separator = layout::separator(text, is_wanted, args.decimal_mark.is_some())?;
+    Ok(grid::split(text, separator).collect())
+}

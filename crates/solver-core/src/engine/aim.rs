@@ -1,0 +1,163 @@
+//! What each goal makes of a node. The loop is compiled once for each, so none pays for another.
+
+use super::walk::Verdict;
+use crate::{Budget, Node, Objective, Problem, Score, Shortcut, Tally};
+
+pub(crate) trait Aim<P: Problem> {
+    /// Inspects the current node, and calls it dead if it cannot serve this aim.
+    #[inline]
+    fn inspect(&mut self, problem: &mut P, budget: &mut Budget) -> Node<P::Branch> {
+        problem.inspect(budget)
+    }
+
+    /// Decides what to do with an inspected node whose whole subtree is ours to search.
+    #[inline]
+    fn settle(&mut self, _: &mut P, node: Node<P::Branch>, _: &mut Budget) -> Verdict<P::Branch> {
+        list(node)
+    }
+
+    #[inline]
+    fn judge(&mut self, problem: &mut P, budget: &mut Budget) -> Verdict<P::Branch> {
+        let node = self.inspect(problem, budget);
+        self.settle(problem, node, budget)
+    }
+
+    /// Takes what has been counted since the last call.
+    fn take_tally(&mut self) -> Tally {
+        Tally::default()
+    }
+
+    fn require(&mut self, _problem: &mut P, _least: Score) {}
+
+    /// The score of the solution last reported.
+    fn score(&self) -> Option<Score> {
+        None
+    }
+
+    fn bound(&self, _problem: &P) -> Score {
+        Score::MAX
+    }
+}
+
+#[inline]
+fn list<Branch>(node: Node<Branch>) -> Verdict<Branch> {
+    match node {
+        Node::Open(branch) => Verdict::Descend(branch),
+        Node::Dead => Verdict::Leave,
+        Node::Solved => Verdict::ReportAndLeave,
+        Node::Paused => Verdict::Pause,
+    }
+}
+
+/// Reports every solution.
+#[derive(Clone)]
+pub(crate) struct Listing;
+
+impl<P: Problem> Aim<P> for Listing {}
+
+/// Counts every solution, and reports none.
+#[derive(Clone, Default)]
+pub(crate) struct Counting(pub Tally);
+
+impl<P: Problem> Aim<P> for Counting {
+    #[inline]
+    fn settle(
+        &mut self,
+        problem: &mut P,
+        node: Node<P::Branch>,
+        budget: &mut Budget,
+    ) -> Verdict<P::Branch> {
+        if matches!(node, Node::Dead | Node::Paused) {
+            return list(node);
+        }
+        match (problem.count_below(&mut self.0, budget), node) {
+            (Shortcut::Done, _) => Verdict::Leave,
+            (Shortcut::Paused | Shortcut::Improved, _) => Verdict::Pause,
+            (Shortcut::Declined, Node::Solved) => {
+                self.0.add(1);
+                Verdict::CountAndLeave
+            }
+            (Shortcut::Declined, node) => list(node),
+        }
+    }
+
+    fn take_tally(&mut self) -> Tally {
+        std::mem::take(&mut self.0)
+    }
+}
+
+/// Reports the solutions that score at least `least`: branch and bound.
+#[derive(Clone)]
+pub(crate) struct Scoring {
+    least: Score,
+    /// Whether each solution must beat the one before.
+    improving: bool,
+    score: Option<Score>,
+}
+
+impl Scoring {
+    pub fn new(improving: bool) -> Self {
+        Self { least: Score::MIN, improving, score: None }
+    }
+
+    fn accept(&mut self, problem: &mut impl Objective) {
+        let score = problem.score();
+        self.score = Some(score);
+        if self.improving {
+            // The problem hears of it at the next node, as its solution is yet to be read.
+            self.least = score.saturating_add(1);
+        }
+    }
+}
+
+impl<P: Objective> Aim<P> for Scoring {
+    #[inline]
+    fn inspect(&mut self, problem: &mut P, budget: &mut Budget) -> Node<P::Branch> {
+        if self.score.take().is_some() {
+            problem.require(self.least);
+        }
+        match problem.inspect(budget) {
+            Node::Solved if problem.score() < self.least => Node::Dead,
+            Node::Open(_) if problem.bound() < self.least => Node::Dead,
+            node => node,
+        }
+    }
+
+    #[inline]
+    fn settle(
+        &mut self,
+        problem: &mut P,
+        node: Node<P::Branch>,
+        budget: &mut Budget,
+    ) -> Verdict<P::Branch> {
+        match node {
+            Node::Solved => self.accept(problem),
+            Node::Open(_) if self.improving => match problem.improve_below(budget) {
+                Shortcut::Declined => {}
+                Shortcut::Paused => return Verdict::Pause,
+                Shortcut::Done => return Verdict::Leave,
+                Shortcut::Improved => {
+                    self.accept(problem);
+                    return Verdict::ReportAndStay;
+                }
+            },
+            _ => {}
+        }
+        list(node)
+    }
+
+    fn require(&mut self, problem: &mut P, least: Score) {
+        if least > self.least {
+            self.least = least;
+            problem.require(least);
+        }
+    }
+
+    fn score(&self) -> Option<Score> {
+        self.score
+    }
+
+    fn bound(&self, problem: &P) -> Score {
+        problem.bound()
+    }
+}

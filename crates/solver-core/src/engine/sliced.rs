@@ -1,0 +1,164 @@
+//! Long computations that pause when their budget is spent.
+//!
+//! Such a computation is an `async` block that awaits [`Meter::spend`] now and then. No runtime is
+//! involved: `async` is only the compiler writing the state machine, so that the algorithm reads
+//! from top to bottom.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::task::{Context, Poll, Waker};
+
+use futures_lite::future;
+
+use crate::Budget;
+
+/// How many light operations a sliced loop does between two calls of [`Meter::spend`].
+pub(crate) const CHUNK: usize = 1 << 13;
+
+/// A computation's view of the budget that it runs on.
+#[derive(Clone, Debug, Default)]
+pub struct Meter(Arc<AtomicI64>);
+
+impl Meter {
+    /// Records work done, and pauses if the budget is spent.
+    pub async fn spend(&self, steps: usize) {
+        // One thread at a time runs a computation, so this needs no atomic subtraction.
+        let left = self.0.load(Relaxed).saturating_sub(steps as i64);
+        self.0.store(left, Relaxed);
+        if left <= 0 {
+            future::yield_now().await;
+        }
+    }
+
+    /// Runs a computation to its end without pausing.
+    pub fn run<T>(computation: impl AsyncFnOnce(&Meter) -> T) -> T {
+        future::block_on(computation(&Meter(Arc::new(i64::MAX.into()))))
+    }
+
+    /// Lends a budget to code that pauses in the engine's way, and pays for what it used.
+    pub(crate) async fn lend<T>(&self, work: impl FnOnce(&mut Budget) -> T) -> (T, usize) {
+        let mut budget = Budget::new(CHUNK);
+        let result = work(&mut budget);
+        let used = (CHUNK as i64 - budget.left) as usize;
+        self.spend(used).await;
+        (result, used)
+    }
+
+    /// Sorts stably, pausing as it goes.
+    pub(crate) async fn sort_by<T: Copy>(
+        &self,
+        items: &mut Vec<T>,
+        order: impl Fn(&T, &T) -> std::cmp::Ordering,
+    ) {
+        let mut run = 2 * CHUNK;
+        for chunk in items.chunks_mut(run) {
+            chunk.sort_by(&order);
+            self.spend(8 * chunk.len()).await;
+        }
+        let mut merged = Vec::new();
+        while run < items.len() {
+            merged.reserve_exact(items.len());
+            for pair in items.chunks(2 * run) {
+                let (mut left, mut right) = pair.split_at(run.min(pair.len()));
+                while let ([a, ..], [b, ..]) = (left, right) {
+                    let side = if order(b, a).is_lt() { &mut right } else { &mut left };
+                    merged.extend(side.split_off_first());
+                    if merged.len() % CHUNK == 0 {
+                        self.spend(CHUNK).await;
+                    }
+                }
+                merged.extend(left.iter().chain(right));
+            }
+            std::mem::swap(items, &mut merged);
+            merged.clear();
+            run *= 2;
+        }
+    }
+}
+
+type Computation<T> = Pin<Box<dyn Future<Output = T> + Send>>;
+
+/// A place for a computation that is under way. A clone starts empty.
+pub(crate) struct Sliced<T>(Option<(Computation<T>, Meter)>);
+
+impl<T> Sliced<T> {
+    pub fn new<F: Future<Output = T> + Send + 'static>(start: impl FnOnce(Meter) -> F) -> Self {
+        let meter = Meter::default();
+        Self(Some((Box::pin(start(meter.clone())), meter)))
+    }
+
+    /// Goes on with the computation, or with a new one from `start` if none is under way.
+    /// `None` means that it paused.
+    pub fn advance<F>(&mut self, budget: &mut Budget, start: impl FnOnce(Meter) -> F) -> Option<T>
+    where
+        F: Future<Output = T> + Send + 'static,
+    {
+        if !self.is_under_way() {
+            *self = Self::new(start);
+        }
+        self.resume(budget)
+    }
+
+    pub fn resume(&mut self, budget: &mut Budget) -> Option<T> {
+        let (computation, meter) = self.0.as_mut()?;
+        meter.0.store(budget.left, Relaxed);
+        let poll = computation.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+        budget.left = meter.0.load(Relaxed);
+        let Poll::Ready(result) = poll else { return None };
+        self.0 = None;
+        Some(result)
+    }
+
+    pub fn is_under_way(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Drops a half-done computation, as when the search leaves the node that it was about.
+    #[inline]
+    pub fn abandon(&mut self) {
+        self.0 = None;
+    }
+}
+
+impl<T> Default for Sliced<T> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<T> Clone for Sliced<T> {
+    fn clone(&self) -> Self {
+        Self(None)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sliced_sort_pauses_and_equals_a_plain_stable_one() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let items: Vec<(u8, usize)> = (0..100_001).map(|index| (random.u8(..), index)).collect();
+        let mut expected = items.clone();
+        expected.sort_by_key(|item| item.0);
+
+        let (mut sliced, mut pauses) = (Sliced::default(), 0);
+        let sorted = loop {
+            let start = |meter: Meter| {
+                let mut items = items.clone();
+                async move {
+                    meter.sort_by(&mut items, |a, b| a.0.cmp(&b.0)).await;
+                    items
+                }
+            };
+            match sliced.advance(&mut Budget::new(1000), start) {
+                Some(sorted) => break sorted,
+                None => pauses += 1,
+            }
+        };
+        assert_eq!(sorted, expected);
+        assert!(pauses > 10);
+    }
+}

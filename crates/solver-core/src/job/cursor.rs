@@ -1,0 +1,86 @@
+//! The text form of what is left of a search.
+//!
+//! Format 1 is `clew1.` and then, in unpadded URL-safe Base64, a [`Header`] and a list of strands in
+//! postcard's encoding, followed by their CRC-32 in little-endian order.
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use serde::{Deserialize, Serialize};
+
+use super::strand::Strand;
+use crate::{CursorError, Goal, Score};
+
+const FORMAT: u32 = 1;
+const MAX_LENGTH: usize = 16 << 20;
+/// Far more than threads and splits produce. It keeps a forged cursor from swelling in memory.
+const MAX_STRANDS: usize = 1 << 16;
+
+/// The cursor of a search that has not begun, whatever its problem and goal. It means the same as
+/// no cursor, and serves where a search is stopped before its problem has been read.
+pub const START_CURSOR: &str = "clew1.start";
+
+/// What a cursor says besides its strands.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Header {
+    pub fingerprint: u64,
+    pub goal: Goal,
+    /// The name of the tree that the strands belong to.
+    pub tree: String,
+    /// The best score found.
+    pub best: Option<Score>,
+    /// A score from elsewhere that solutions have had to beat.
+    pub rival: Option<Score>,
+    /// For [`Goal::AllBest`]: `best` is the optimum, and the strands hold its ties.
+    pub proven: bool,
+}
+
+impl Header {
+    /// The least score that is still wanted.
+    pub fn least(&self) -> Score {
+        let step = Score::from(!self.proven);
+        self.best.max(self.rival).map_or(Score::MIN, |score| score.saturating_add(step))
+    }
+}
+
+pub(crate) fn encode<'a>(header: &Header, strands: impl Iterator<Item = &'a Strand>) -> String {
+    let strands: Vec<&Strand> = strands.collect();
+    let mut bytes = postcard::to_extend(&(header, strands), Vec::with_capacity(256))
+        .expect("a vector takes any number of bytes");
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    let mut text = format!("clew{FORMAT}.");
+    URL_SAFE_NO_PAD.encode_string(bytes, &mut text);
+    text
+}
+
+/// Reads a cursor. `None` stands for the whole search.
+pub(crate) fn decode(text: &str) -> Result<Option<(Header, Vec<Strand>)>, CursorError> {
+    if text.is_empty() || text == START_CURSOR {
+        return Ok(None);
+    }
+    let parts = text.strip_prefix("clew").and_then(|rest| rest.split_once('.'));
+    let (format, body) = parts.ok_or(CursorError::Damaged)?;
+    match format.parse::<u32>() {
+        Ok(FORMAT) if body.len() <= MAX_LENGTH => {
+            decode_body(body).map(Some).ok_or(CursorError::Damaged)
+        }
+        Ok(format) if format > FORMAT => Err(CursorError::NewerFormat),
+        _ => Err(CursorError::Damaged),
+    }
+}
+
+fn decode_body(body: &str) -> Option<(Header, Vec<Strand>)> {
+    let bytes = URL_SAFE_NO_PAD.decode(body).ok()?;
+    let (bytes, checksum) = bytes.split_last_chunk()?;
+    if crc32fast::hash(bytes) != u32::from_le_bytes(*checksum) {
+        return None;
+    }
+    let (header, bytes): (Header, _) = postcard::take_from_bytes(bytes).ok()?;
+    let (count, _): (usize, _) = postcard::take_from_bytes(bytes).ok()?;
+    if count > MAX_STRANDS || (header.proven && header.goal != Goal::AllBest) {
+        return None;
+    }
+    let (strands, rest): (Vec<Strand>, _) = postcard::take_from_bytes(bytes).ok()?;
+    let mut decisions = strands.iter().flat_map(|strand| &strand.0);
+    let is_sound = rest.is_empty() && decisions.all(|decision| decision.first <= decision.last);
+    is_sound.then_some((header, strands))
+}

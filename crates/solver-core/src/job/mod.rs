@@ -1,0 +1,145 @@
+//! Searches that stream, resume, split and run on several threads.
+
+pub(crate) mod cursor;
+pub(crate) mod explorer;
+pub(crate) mod fingerprint;
+mod ledger;
+pub(crate) mod pool;
+pub(crate) mod report;
+pub(crate) mod running;
+mod split;
+pub(crate) mod strand;
+#[cfg(test)]
+mod tests;
+pub(crate) mod tree;
+mod worker;
+
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{CursorError, Error, Memory, Score, Searchable, Setup, Tree};
+use cursor::Header;
+use strand::Strand;
+
+/// What the caller wants to know.
+// Cursors hold a variant's position, so new ones go last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Goal {
+    /// Every solution, once each.
+    All,
+    /// How many solutions there are.
+    Count,
+    /// One solution, by the quickest route.
+    Any,
+    /// Ever better solutions. The last one is optimal.
+    Best,
+    /// Every optimal solution, once each, after the optimum is proven.
+    AllBest,
+}
+
+/// How to run a [`Job`]. Start from [`Options::new`] and set what differs.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// What to find out.
+    pub goal: Goal,
+    /// The part of the search to do, from a report or a split. Empty means all of it.
+    pub cursor: String,
+    /// Stop after this many solutions. A count may overshoot it.
+    pub limit: Option<u64>,
+    /// Stop at this time.
+    pub deadline: Option<Instant>,
+    /// The most threads to use. With more than one, the order of solutions varies.
+    pub threads: usize,
+    /// The most solutions in one report.
+    pub max_batch: usize,
+    /// For [`Goal::Best`]: only greater scores are wanted.
+    pub better_than: Option<Score>,
+    /// Put a cursor in the last report only.
+    pub omit_cursors: bool,
+    /// Varies the random choices of [`Goal::Any`] and [`Goal::Best`].
+    pub seed: u64,
+    /// What the search's tables may take.
+    pub memory: Memory,
+}
+
+impl Options {
+    /// The whole search, on one thread, one solution to a report, with 768 MiB for tables.
+    pub fn new(goal: Goal) -> Self {
+        Self {
+            goal,
+            cursor: String::new(),
+            limit: None,
+            deadline: None,
+            threads: 1,
+            max_batch: 1,
+            better_than: None,
+            omit_cursors: false,
+            seed: 0,
+            memory: Memory::new(768 << 20),
+        }
+    }
+}
+
+/// A search that is ready to be [started](crate::Pool::start) or [split](Job::split).
+pub struct Job<S> {
+    options: Options,
+    pub(crate) header: Header,
+    pub(crate) strands: Vec<Strand>,
+    pub(crate) tree: Tree<S>,
+    /// For all optima: the tree to turn to once `tree` has proven the optimum.
+    tree_of_ties: Option<Tree<S>>,
+    weigh: fn(&S) -> usize,
+}
+
+impl<S: Send + 'static> Job<S> {
+    /// Checks that the goal and the cursor suit the problem.
+    pub fn new(
+        problem: &(impl Searchable<Solution = S> + ?Sized),
+        options: Options,
+    ) -> Result<Self, Error> {
+        let goal = options.goal;
+        if matches!(goal, Goal::Best | Goal::AllBest) && !problem.has_objective() {
+            return Err(Error::NoObjective);
+        }
+        let fingerprint = problem.fingerprint();
+        let fresh = || {
+            let tree = String::new();
+            let header = Header { fingerprint, goal, tree, best: None, rival: None, proven: false };
+            (header, vec![Strand::default()])
+        };
+        let (mut header, strands) = cursor::decode(&options.cursor)?.unwrap_or_else(fresh);
+        if header.fingerprint != fingerprint {
+            return Err(CursorError::OtherProblem.into());
+        }
+        if header.goal != goal {
+            return Err(CursorError::OtherGoal.into());
+        }
+
+        let tree_for = |goal| {
+            let seed = if matches!(goal, Goal::Any | Goal::Best) { options.seed } else { 0 };
+            let (memory, threads) = (options.memory.clone(), options.threads.max(1));
+            problem.tree(&Setup { goal, seed, memory, threads })
+        };
+        let (tree, tree_of_ties) = match goal {
+            Goal::AllBest if !header.proven => (tree_for(Goal::Best)?, Some(tree_for(goal)?)),
+            _ => (tree_for(goal)?, None),
+        };
+        if !header.tree.is_empty() && header.tree != tree.name {
+            return Err(CursorError::NewerFormat.into());
+        }
+        header.tree = tree.name.into();
+        if goal == Goal::Best {
+            header.rival = header.rival.max(options.better_than);
+        }
+        Ok(Self { options, header, strands, tree, tree_of_ties, weigh: |_| size_of::<S>() })
+    }
+
+    /// Sets how many bytes a solution counts for. A report holds at most 64 KiB of solutions, or a
+    /// single larger one.
+    pub fn weighed_by(self, weigh: fn(&S) -> usize) -> Self {
+        Self { weigh, ..self }
+    }
+}

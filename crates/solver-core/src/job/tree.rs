@@ -1,0 +1,104 @@
+//! A problem's tree with its type erased, so that a job can drive any problem a slice at a time.
+
+use std::sync::Arc;
+
+use super::explorer::{Explore, Explorer, Position};
+use crate::engine::aim::{Aim, Counting, Listing, Scoring};
+use crate::{Budget, Error, Goal, Memory, Objective, Resumable, Step};
+
+/// A checked problem, which offers a tree for each goal. This is what a [`Job`](crate::Job) takes.
+pub trait Searchable: Send + Sync + 'static {
+    /// What the caller receives.
+    type Solution: Send + 'static;
+
+    /// Identifies the problem in cursors. See [`Fingerprint`](crate::Fingerprint).
+    fn fingerprint(&self) -> u64;
+
+    /// Whether [`Goal::Best`] and [`Goal::AllBest`] apply.
+    fn has_objective(&self) -> bool {
+        false
+    }
+
+    /// The tree to search for `setup.goal`. Slow preparation belongs in the root's
+    /// [`inspect`](crate::Problem::inspect), where it can pause.
+    fn tree(&self, setup: &Setup) -> Result<Tree<Self::Solution>, Error>;
+}
+
+/// What a tree is wanted for.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Setup {
+    /// A search for all optima asks for two trees: [`Goal::Best`] and then [`Goal::AllBest`].
+    pub goal: Goal,
+    /// For random choices. It is 0 unless the goal is [`Goal::Any`] or [`Goal::Best`].
+    pub seed: u64,
+    /// What tables may take, among all threads.
+    pub memory: Memory,
+    /// How many copies of the tree may be at work at once.
+    pub threads: usize,
+}
+
+impl Setup {
+    /// The tree of a problem without an objective. Cursors carry `name`, so a tree whose decisions
+    /// come to mean something else needs a new one.
+    pub fn tree<P: Resumable>(&self, name: &'static str, problem: P) -> Tree<P::Solution> {
+        match self.goal {
+            Goal::Count => self.aimed(name, problem, Counting::default()),
+            _ => self.aimed(name, problem, Listing),
+        }
+    }
+
+    /// The same, for a problem with an objective.
+    pub fn scored_tree<P>(&self, name: &'static str, problem: P) -> Tree<P::Solution>
+    where
+        P: Resumable + Objective,
+    {
+        match self.goal {
+            Goal::Best => self.aimed(name, problem, Scoring::new(true)),
+            Goal::AllBest => self.aimed(name, problem, Scoring::new(false)),
+            _ => self.tree(name, problem),
+        }
+    }
+
+    fn aimed<P, A>(&self, name: &'static str, problem: P, aim: A) -> Tree<P::Solution>
+    where
+        P: Resumable,
+        A: Aim<P> + Clone + Send + 'static,
+    {
+        let may_restart = matches!(self.goal, Goal::Any | Goal::Best);
+        Tree { name, explorer: Box::new(Explorer::new(problem, aim, may_restart)) }
+    }
+}
+
+/// A tree that is ready to be searched for one goal. [`Setup`] makes them.
+pub struct Tree<S> {
+    pub(crate) name: &'static str,
+    pub(crate) explorer: Box<dyn Explore<S>>,
+}
+
+impl<S: 'static> Tree<S> {
+    /// The same tree, with each solution converted on the thread that finds it.
+    pub fn map<T: 'static>(self, convert: impl Fn(S) -> T + Send + Sync + 'static) -> Tree<T> {
+        let mapped = Mapped { inner: self.explorer, convert: Arc::new(convert) };
+        Tree { name: self.name, explorer: Box::new(mapped) }
+    }
+}
+
+struct Mapped<S, T> {
+    inner: Box<dyn Explore<S>>,
+    convert: Arc<dyn Fn(S) -> T + Send + Sync>,
+}
+
+impl<S: 'static, T: 'static> Explore<T> for Mapped<S, T> {
+    fn advance(&mut self, budget: &mut Budget) -> Result<Step<T>, Error> {
+        Ok(self.inner.advance(budget)?.map(&*self.convert))
+    }
+
+    fn fork(&self) -> Box<dyn Explore<T>> {
+        Box::new(Self { inner: self.inner.fork(), convert: self.convert.clone() })
+    }
+
+    fn position(&mut self) -> &mut dyn Position {
+        self.inner.position()
+    }
+}

@@ -1,0 +1,131 @@
+//! The tree for the optimum. It decides items from the split outwards.
+//!
+//! A [`CoreSearch`] usually settles the root by itself. The tree is for splitting, and for when the
+//! states do not fit in memory: each decided item about halves them.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::core_search::{CoreSearch, Event};
+use super::ranking::Load;
+use super::{Instance, Packing, Pick};
+use crate::engine::sliced::Sliced;
+use crate::{Budget, Decision, Memory, Node, Objective, Problem, Resumable, Score, Shortcut};
+
+#[derive(Clone)]
+pub(super) struct Best {
+    instance: Arc<Instance>,
+    memory: Memory,
+    least: i64,
+    path: Vec<Pick>,
+    load: Load,
+    search: Sliced<Event>,
+    /// The undecided items that the core search's latest solution takes.
+    completion: Vec<usize>,
+}
+
+impl Best {
+    pub fn new(instance: Arc<Instance>, memory: Memory) -> Self {
+        let (least, load, search) = (instance.least, Load::default(), Sliced::default());
+        Self { instance, memory, least, path: Vec::new(), load, search, completion: Vec::new() }
+    }
+
+    fn decided(&self) -> Range<usize> {
+        self.instance.ranking.core(self.path.len(), self.instance.ranking.useful)
+    }
+
+    fn next_rank(&self) -> Option<usize> {
+        let (ranking, depth) = (&self.instance.ranking, self.path.len());
+        (depth < ranking.useful).then(|| ranking.next_in_core(depth, ranking.useful))
+    }
+
+    fn room(&self) -> i64 {
+        self.instance.ranking.capacity - self.load.weight
+    }
+
+    fn leave_node(&mut self) {
+        self.search.abandon();
+        self.completion.clear();
+    }
+}
+
+impl Problem for Best {
+    type Choice = Pick;
+    type Branch = Range<usize>;
+    type Solution = Packing;
+
+    fn inspect(&mut self, budget: &mut Budget) -> Node<Range<usize>> {
+        budget.spend(8);
+        if self.room() < 0 || self.bound() < self.least.into() {
+            return Node::Dead;
+        }
+        self.next_rank().map_or(Node::Solved, |_| Node::Open(0..2))
+    }
+
+    fn next(&self, rest: &mut Range<usize>) -> Option<Pick> {
+        Some(self.instance.pick(self.next_rank()?, rest.next()?))
+    }
+
+    fn choose(&mut self, pick: Pick) {
+        self.leave_node();
+        self.path.push(pick);
+        self.load = self.load + self.instance.load(pick);
+    }
+
+    fn unchoose(&mut self, pick: Pick) {
+        self.leave_node();
+        self.path.pop();
+        self.load = self.load - self.instance.load(pick);
+    }
+
+    fn solution(&self) -> Packing {
+        let taken = self.path.iter().filter(|pick| pick.is_taken).map(|pick| pick.rank);
+        self.instance.packing(taken.chain(self.completion.iter().copied()))
+    }
+}
+
+impl Objective for Best {
+    fn score(&self) -> Score {
+        let items = &self.instance.ranking.items;
+        self.completion.iter().fold(self.load, |load, &rank| load + items[rank]).value.into()
+    }
+
+    fn bound(&self) -> Score {
+        (self.load.value + self.instance.ranking.bound_around(self.decided(), self.room())).into()
+    }
+
+    fn require(&mut self, least: Score) {
+        self.least = self.instance.least_value(least);
+    }
+
+    fn improve_below(&mut self, budget: &mut Budget) -> Shortcut {
+        if !self.search.is_under_way() {
+            let ranking = &self.instance.ranking;
+            budget.spend(ranking.useful);
+            let search = CoreSearch::new(ranking, self.decided(), self.room(), &self.memory);
+            let least = self.least - self.load.value;
+            self.search = Sliced::new(|meter| Box::new(search).run(least, meter));
+        }
+        match self.search.resume(budget) {
+            None => Shortcut::Paused,
+            Some(Event::Finished) => Shortcut::Done,
+            Some(Event::OutOfMemory) => Shortcut::Declined,
+            Some(Event::Improved(completion, search)) => {
+                self.completion = completion;
+                let least = self.least.max(self.score() as i64 + 1) - self.load.value;
+                self.search = Sliced::new(|meter| search.run(least, meter));
+                Shortcut::Improved
+            }
+        }
+    }
+}
+
+impl Resumable for Best {
+    fn describe(&self, _: usize, pick: Pick, rest: &Range<usize>) -> Decision {
+        self.instance.describe(pick, rest.end)
+    }
+
+    fn reopen(&self, decision: Decision) -> Option<Range<usize>> {
+        self.instance.reopen(self.next_rank()?, decision)
+    }
+}

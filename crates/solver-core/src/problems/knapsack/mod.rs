@@ -1,0 +1,174 @@
+//! The 0-1 knapsack: choose items that fit a capacity, for the greatest value.
+
+mod best;
+mod core_search;
+mod counting;
+mod frontier;
+mod listing;
+mod ranking;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::Scale;
+use crate::{Decimal, Decision, Error, Fingerprint, Goal, InvalidProblem, Meter};
+use crate::{Score, Searchable, Setup, Tree};
+use ranking::{Load, Ranking};
+
+/// The most items in a problem.
+pub const MAX_ITEMS: usize = 200_000;
+
+/// The problem. Its scores are values in the units of [`Knapsack::value_scale`].
+#[derive(Clone, Debug)]
+pub struct Knapsack(Arc<Instance>);
+
+#[derive(Debug)]
+struct Instance {
+    ranking: Ranking,
+    /// The least value of a solution.
+    least: i64,
+    weight_scale: Scale,
+    value_scale: Scale,
+    fingerprint: u64,
+}
+
+/// A choice of items that fits.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Packing {
+    /// The chosen items, ascending.
+    pub indices: Vec<u32>,
+    /// Their total weight.
+    pub weight: Decimal,
+    /// Their total value.
+    pub value: Decimal,
+}
+
+impl Knapsack {
+    /// Takes items as (weight, value). Choices worth less than `min_value` are not solutions.
+    pub fn new(
+        items: &[(Decimal, Decimal)],
+        capacity: Decimal,
+        min_value: Option<Decimal>,
+    ) -> Result<Self, InvalidProblem> {
+        Meter::run(async |meter| Self::prepare(items, capacity, min_value, meter).await)
+    }
+
+    /// [`Knapsack::new`], in slices.
+    pub async fn prepare(
+        items: &[(Decimal, Decimal)],
+        capacity: Decimal,
+        min_value: Option<Decimal>,
+        meter: &Meter,
+    ) -> Result<Self, InvalidProblem> {
+        InvalidProblem::check_size("items", items.len(), MAX_ITEMS)?;
+        let weight_field = |index| format!("items[{index}].weight");
+        let negative = |field, number| InvalidProblem::new(field, format!("{number} is negative"));
+        if capacity < Decimal::ZERO {
+            return Err(negative("capacity".into(), capacity));
+        }
+        if let Some(index) = items.iter().position(|item| item.0 < Decimal::ZERO) {
+            return Err(negative(weight_field(index), items[index].0));
+        }
+        let (weights, values): (Vec<_>, Vec<_>) = items.iter().copied().unzip();
+        let (weight_scale, weights) = Scale::fit(weights.into_iter(), &[capacity], weight_field)?;
+        meter.spend(4 * items.len()).await;
+        let value_field = |index| format!("items[{index}].value");
+        let (value_scale, values) =
+            Scale::fit(values.into_iter(), min_value.as_slice(), value_field)?;
+        meter.spend(4 * items.len()).await;
+
+        // Bounds beyond what any choice reaches all mean the same, so they are brought in.
+        let capacity = weight_scale.floor(capacity).min(weights.iter().sum::<i64>().into()) as i64;
+        let worst: i64 = values.iter().filter(|&&value| value < 0).sum();
+        let unreachable = values.iter().filter(|&&value| value > 0).sum::<i64>() + 1;
+        let least = min_value.map_or(i128::MIN, |least| value_scale.ceiling(least));
+        let least = least.clamp(worst.into(), unreachable.into()) as i64;
+
+        let mut fingerprint = Fingerprint::new("knapsack");
+        let places = [weight_scale, value_scale].map(|scale| scale.places().into());
+        for &number in [capacity, least].iter().chain(&places).chain(&weights).chain(&values) {
+            fingerprint.number(number);
+        }
+        let fingerprint = fingerprint.finish();
+        let loads = weights.into_iter().zip(values).map(|(weight, value)| Load { weight, value });
+        let ranking = Ranking::new(loads.collect(), capacity, meter).await;
+        Ok(Self(Arc::new(Instance { ranking, least, weight_scale, value_scale, fingerprint })))
+    }
+
+    /// Converts between scores and values.
+    pub fn value_scale(&self) -> Scale {
+        self.0.value_scale
+    }
+}
+
+impl Searchable for Knapsack {
+    type Solution = Packing;
+
+    fn fingerprint(&self) -> u64 {
+        self.0.fingerprint
+    }
+
+    fn has_objective(&self) -> bool {
+        true
+    }
+
+    fn tree(&self, setup: &Setup) -> Result<Tree<Packing>, Error> {
+        let (instance, memory) = (self.0.clone(), setup.memory.clone());
+        Ok(match setup.goal {
+            Goal::Best => setup.scored_tree("core-first", best::Best::new(instance, memory)),
+            _ => setup.scored_tree("core-last", listing::Listing::new(instance, memory)),
+        })
+    }
+}
+
+/// Whether to take the item at a rank.
+#[derive(Clone, Copy)]
+struct Pick {
+    rank: usize,
+    is_taken: bool,
+}
+
+impl Instance {
+    fn packing(&self, ranks: impl Iterator<Item = usize>) -> Packing {
+        let (mut indices, mut total) = (Vec::new(), Load::default());
+        for rank in ranks {
+            indices.push(self.ranking.indices[rank]);
+            total = total + self.ranking.items[rank];
+        }
+        indices.sort_unstable();
+        let weight = self.weight_scale.decimal(total.weight.into());
+        Packing { indices, weight, value: self.value_scale.decimal(total.value.into()) }
+    }
+
+    /// A wanted score as a value, brought within the range that sums have.
+    fn least_value(&self, score: Score) -> i64 {
+        score.clamp(self.least.into(), (self.ranking.total_value() + 1).into()) as i64
+    }
+
+    /// Both trees ask of an item whether to do as the greedy solution does (0) or not (1).
+    fn pick(&self, rank: usize, answer: usize) -> Pick {
+        Pick { rank, is_taken: (rank < self.ranking.split) == (answer == 0) }
+    }
+
+    fn load(&self, pick: Pick) -> Load {
+        if pick.is_taken { self.ranking.items[pick.rank] } else { Load::default() }
+    }
+
+    fn describe(&self, pick: Pick, answers_end: usize) -> Decision {
+        let is_greedy = pick.rank < self.ranking.split;
+        let (item, answer) =
+            (self.ranking.indices[pick.rank], usize::from(pick.is_taken != is_greedy));
+        Decision {
+            pivot: is_greedy.into(),
+            ..Decision::new(item as usize, answer, answers_end - 1)
+        }
+    }
+
+    fn reopen(&self, rank: usize, decision: Decision) -> Option<Range<usize>> {
+        let answers = decision.answers(self.ranking.indices[rank] as usize, 0..2);
+        answers.filter(|_| decision.pivot == (rank < self.ranking.split).into())
+    }
+}

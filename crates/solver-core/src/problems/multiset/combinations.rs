@@ -1,0 +1,131 @@
+//! The root picks a size, and each later level the next item, never one before the last.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Multiset, counting};
+use crate::engine::sliced::Sliced;
+use crate::{BigUint, Budget, Decision, Error, InvalidProblem, Node, Problem, Resumable};
+use crate::{Searchable, Setup, Shortcut, Tally, Tree};
+
+/// Every distinct selection of the items whose size is within bounds, smaller ones first.
+#[derive(Clone, Debug)]
+pub struct Combinations {
+    items: Arc<Multiset>,
+    sizes: Range<usize>,
+}
+
+impl Combinations {
+    /// Chooses from `min_size` to `max_size` of the items.
+    pub fn new(
+        items: &[impl AsRef<str>],
+        min_size: usize,
+        max_size: Option<usize>,
+    ) -> Result<Self, InvalidProblem> {
+        InvalidProblem::check_size_bounds(min_size, max_size)?;
+        let end = max_size.unwrap_or(usize::MAX).min(items.len()) + 1;
+        Ok(Self { items: Arc::new(Multiset::new(items)?), sizes: min_size.min(end)..end })
+    }
+}
+
+impl Searchable for Combinations {
+    type Solution = Vec<String>;
+
+    fn fingerprint(&self) -> u64 {
+        self.items.fingerprint("combinations").size(self.sizes.start).size(self.sizes.end).finish()
+    }
+
+    fn tree(&self, setup: &Setup) -> Result<Tree<Vec<String>>, Error> {
+        let copies = self.items.copies.iter().enumerate();
+        let sorted = copies.flat_map(|(item, &copies)| std::iter::repeat_n(item, copies));
+        let sorted: Arc<[usize]> = sorted.collect();
+        let selection = Selection {
+            problem: self.clone(),
+            sorted,
+            path: Vec::new(),
+            counting: Sliced::default(),
+        };
+        Ok(setup.tree("sizes", selection))
+    }
+}
+
+#[derive(Clone)]
+struct Selection {
+    problem: Combinations,
+    /// Every copy of every item, with equal ones together.
+    sorted: Arc<[usize]>,
+    /// The size, and then a position in `sorted` for each pick: the first copy that was left.
+    path: Vec<usize>,
+    counting: Sliced<BigUint>,
+}
+
+impl Selection {
+    /// How many picks are missing, once the size is known.
+    fn missing(&self) -> Option<usize> {
+        self.path.split_first().map(|(size, picks)| size - picks.len())
+    }
+
+    fn first_left(&self) -> usize {
+        self.path.iter().skip(1).next_back().map_or(0, |position| position + 1)
+    }
+
+    /// The choices that leave enough items for the missing picks.
+    fn choices(&self) -> Option<Range<usize>> {
+        match self.missing() {
+            None => Some(self.problem.sizes.clone()),
+            Some(0) => None,
+            Some(missing) => Some(self.first_left()..self.sorted.len() + 1 - missing),
+        }
+    }
+}
+
+impl Problem for Selection {
+    type Choice = usize;
+    type Branch = Range<usize>;
+    type Solution = Vec<String>;
+
+    fn inspect(&mut self, _: &mut Budget) -> Node<Range<usize>> {
+        self.choices().map_or(Node::Solved, Node::Open)
+    }
+
+    fn next(&self, rest: &mut Range<usize>) -> Option<usize> {
+        if !self.path.is_empty() && rest.start > self.first_left() {
+            let passed = self.sorted[rest.start - 1];
+            rest.start += self.sorted[rest.start..].partition_point(|&item| item == passed);
+        }
+        rest.next()
+    }
+
+    fn choose(&mut self, choice: usize) {
+        self.counting.abandon();
+        self.path.push(choice);
+    }
+
+    fn unchoose(&mut self, _: usize) {
+        self.counting.abandon();
+        self.path.pop();
+    }
+
+    fn solution(&self) -> Vec<String> {
+        let chosen: Vec<usize> = self.path[1..].iter().map(|&at| self.sorted[at]).collect();
+        self.problem.items.names(&chosen)
+    }
+
+    fn count_below(&mut self, tally: &mut Tally, budget: &mut Budget) -> Shortcut {
+        let sizes = self.missing().map_or(self.problem.sizes.clone(), |size| size..size + 1);
+        let left = &self.sorted[self.first_left()..];
+        let copies = || left.chunk_by(|a, b| a == b).map(<[usize]>::len).collect();
+        let start = |meter| counting::selections(copies(), sizes, meter);
+        tally.add_when_ready(self.counting.advance(budget, start))
+    }
+}
+
+impl Resumable for Selection {
+    fn describe(&self, depth: usize, choice: usize, rest: &Range<usize>) -> Decision {
+        Decision::new(depth, choice, rest.end - 1)
+    }
+
+    fn reopen(&self, decision: Decision) -> Option<Range<usize>> {
+        decision.answers(self.path.len(), self.choices()?)
+    }
+}

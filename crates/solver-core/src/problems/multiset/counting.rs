@@ -1,0 +1,122 @@
+//! Counting by formula. The plain twins are the trees themselves.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use crate::{BigUint, Meter};
+
+/// About what one pass over a number costs.
+fn cost(number: &BigUint) -> usize {
+    8 + number.bits() as usize / 128
+}
+
+/// Multiplies by `up` and divides by `down`, which must leave no remainder.
+async fn scale(number: &mut BigUint, up: usize, down: usize, meter: &Meter) {
+    *number *= up;
+    if down > 1 {
+        *number /= down;
+    }
+    meter.spend(if down > 1 { 8 } else { 1 } * cost(number)).await;
+}
+
+/// The sequences of `length` items, of which there are `copies[i]` of the ith kind.
+pub(super) async fn arrangements(mut copies: Vec<usize>, length: usize, meter: Meter) -> BigUint {
+    meter.spend(copies.len()).await;
+    if copies.iter().sum::<usize>() == length {
+        return multinomial(&copies, &meter).await;
+    }
+    // Kinds that cannot run out, and kinds with one copy, have closed forms. The others are added
+    // one at a time: `ways[j]` counts their sequences of length j.
+    let plenty = copies.iter().filter(|&&copies| copies >= length).count();
+    copies.retain(|&copies| copies < length);
+    let singles = copies.iter().filter(|&&copies| copies == 1).count();
+    let mut ways = vec![BigUint::from(1u8)];
+    for &copies in copies.iter().filter(|&&copies| copies > 1) {
+        let alone = vec![BigUint::from(1u8); copies + 1];
+        ways = interleave(&ways, &alone, 0..length + 1, &meter).await;
+    }
+    let mut rest = vec![BigUint::from(1u8)];
+    // With s singles and p plentiful kinds, the generating function (1 + x)^s e^(px) gives
+    // rest[j + 1] = (s + p - j) rest[j] + p j rest[j - 1]. Only the last few are needed.
+    let (mut before, skipped) = (BigUint::ZERO, (length + 1).saturating_sub(ways.len()));
+    for j in 0..length {
+        let last = &rest[rest.len() - 1];
+        let next = last * (singles + plenty) + &before * (plenty * j) - last * j;
+        meter.spend(4 * cost(&next)).await;
+        before = last.clone();
+        if j < skipped {
+            rest[j] = BigUint::ZERO;
+        }
+        rest.push(next);
+    }
+    interleave(&rest, &ways, length..length + 1, &meter).await.into_iter().sum()
+}
+
+/// Given the sequences of each length over two alphabets, counts those over both, for `lengths`.
+async fn interleave(
+    long: &[BigUint],
+    short: &[BigUint],
+    lengths: Range<usize>,
+    meter: &Meter,
+) -> Vec<BigUint> {
+    let mut counts = Vec::new();
+    for length in lengths.start..lengths.end.min(long.len() + short.len() - 1) {
+        let (mut count, mut places) = (BigUint::ZERO, BigUint::from(1u8));
+        for (taken, ways) in short.iter().enumerate().take(length + 1) {
+            if let Some(others) = long.get(length - taken) {
+                count += others * ways * &places;
+                meter.spend(cost(others) * (cost(ways) + cost(&places)) / 16).await;
+            }
+            scale(&mut places, length - taken, taken + 1, meter).await;
+        }
+        counts.push(count);
+    }
+    counts
+}
+
+async fn multinomial(copies: &[usize], meter: &Meter) -> BigUint {
+    let (mut count, mut placed) = (BigUint::from(1u8), 0);
+    for &copies in copies {
+        for copy in 1..=copies {
+            placed += 1;
+            scale(&mut count, placed, copy, meter).await;
+        }
+    }
+    count
+}
+
+/// The selections whose size is in `sizes`: a sum of coefficients of the product, over the kinds, of
+/// 1 + x + ... + x^copies.
+pub(super) async fn selections(copies: Vec<usize>, sizes: Range<usize>, meter: Meter) -> BigUint {
+    meter.spend(copies.len()).await;
+    let total: usize = copies.iter().sum();
+    let mut kinds = BTreeMap::new();
+    copies.iter().for_each(|&copies| *kinds.entry(copies + 1).or_insert(0usize) += 1);
+
+    // The product P is (1 - x)^-k times each (1 - x^period), so comparing coefficients in P' gives
+    // j P[j] = k (P[j-1] + P[j-2] + ...) - the sum of period (P[j-period] + P[j-2 period] + ...).
+    // `strided[period][j % period]` holds each such sum, so no coefficient has to be kept.
+    let end = sizes.end.min(total + 1);
+    kinds.retain(|&period, _| period < end);
+    let mut strided: Vec<_> = kinds.keys().map(|&period| vec![BigUint::ZERO; period]).collect();
+    let (mut count, mut earlier) = (BigUint::ZERO, BigUint::ZERO);
+    for size in 0..end {
+        let mut ways = BigUint::from(1u8);
+        if size > 0 {
+            ways = &earlier * copies.len();
+            for ((period, kinds), sums) in kinds.iter().zip(&strided) {
+                ways -= &sums[size % period] * (period * kinds);
+            }
+            ways /= size;
+        }
+        for (period, sums) in kinds.keys().zip(&mut strided) {
+            sums[size % period] += &ways;
+        }
+        if sizes.contains(&size) {
+            count += &ways;
+        }
+        earlier += ways;
+        meter.spend((10 + 3 * kinds.len()) * cost(&earlier)).await;
+    }
+    count
+}

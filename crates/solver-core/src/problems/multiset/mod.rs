@@ -1,0 +1,56 @@
+//! Permutations and combinations of items, of which some may be equal.
+//!
+//! Both trees choose among the distinct items, so equal ones are never told apart and then merged.
+
+mod combinations;
+mod counting;
+mod permutations;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashMap;
+
+use crate::{Fingerprint, InvalidProblem};
+pub use combinations::Combinations;
+pub use permutations::Permutations;
+
+/// The most items in a problem.
+pub const MAX_ITEMS: usize = 100_000;
+
+/// The distinct items in order of first appearance, and how often each occurs.
+#[derive(Debug)]
+struct Multiset {
+    names: Vec<String>,
+    copies: Vec<usize>,
+    size: usize,
+}
+
+impl Multiset {
+    fn new(items: &[impl AsRef<str>]) -> Result<Self, InvalidProblem> {
+        InvalidProblem::check_size("items", items.len(), MAX_ITEMS)?;
+        let mut positions = HashMap::new();
+        let (mut names, mut copies) = (Vec::new(), Vec::new());
+        for item in items.iter().map(AsRef::as_ref) {
+            let position = *positions.entry(item).or_insert_with(|| {
+                names.push(item.to_owned());
+                copies.push(0);
+                names.len() - 1
+            });
+            copies[position] += 1;
+        }
+        Ok(Self { names, copies, size: items.len() })
+    }
+
+    fn fingerprint(&self, kind: &str) -> Fingerprint {
+        let mut fingerprint = Fingerprint::new(kind);
+        fingerprint.size(self.names.len());
+        for (name, &copies) in self.names.iter().zip(&self.copies) {
+            fingerprint.text(name).size(copies);
+        }
+        fingerprint
+    }
+
+    fn names(&self, chosen: &[usize]) -> Vec<String> {
+        chosen.iter().map(|&item| self.names[item].clone()).collect()
+    }
+}

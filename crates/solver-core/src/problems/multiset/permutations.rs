@@ -1,0 +1,121 @@
+//! Each level picks the item for the next position.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Multiset, counting};
+use crate::engine::sliced::Sliced;
+use crate::{BigUint, Budget, Decision, Error, InvalidProblem, Node, Problem, Resumable};
+use crate::{Searchable, Setup, Shortcut, Tally, Tree};
+
+/// Every distinct order of `size` of the items.
+#[derive(Clone, Debug)]
+pub struct Permutations {
+    items: Arc<Multiset>,
+    size: usize,
+}
+
+impl Permutations {
+    /// Arranges `size` of the items, or all of them.
+    pub fn new(items: &[impl AsRef<str>], size: Option<usize>) -> Result<Self, InvalidProblem> {
+        Ok(Self { items: Arc::new(Multiset::new(items)?), size: size.unwrap_or(items.len()) })
+    }
+}
+
+impl Searchable for Permutations {
+    type Solution = Vec<String>;
+
+    fn fingerprint(&self) -> u64 {
+        self.items.fingerprint("permutations").size(self.size).finish()
+    }
+
+    fn tree(&self, setup: &Setup) -> Result<Tree<Vec<String>>, Error> {
+        let distinct = self.items.names.len();
+        let mut unused = vec![u64::MAX; distinct / 64];
+        unused.push((1 << (distinct % 64)) - 1);
+        let arrangement = Arrangement {
+            problem: self.clone(),
+            copies: self.items.copies.clone(),
+            unused,
+            chosen: Vec::new(),
+            counting: Sliced::default(),
+        };
+        Ok(setup.tree("positions", arrangement))
+    }
+}
+
+#[derive(Clone)]
+struct Arrangement {
+    problem: Permutations,
+    /// The copies of each item that are left, and a bit for each item that has some.
+    copies: Vec<usize>,
+    unused: Vec<u64>,
+    chosen: Vec<usize>,
+    counting: Sliced<BigUint>,
+}
+
+impl Arrangement {
+    fn first_unused(&self, from: usize) -> Option<usize> {
+        let (mut word, mut mask) = (from / 64, u64::MAX << (from % 64));
+        while self.unused.get(word)? & mask == 0 {
+            (word, mask) = (word + 1, u64::MAX);
+        }
+        Some(64 * word + (self.unused[word] & mask).trailing_zeros() as usize)
+    }
+}
+
+impl Problem for Arrangement {
+    type Choice = usize;
+    type Branch = Range<usize>;
+    type Solution = Vec<String>;
+
+    fn inspect(&mut self, budget: &mut Budget) -> Node<Range<usize>> {
+        budget.spend(self.unused.len() / 4);
+        match self.problem.size {
+            size if size > self.problem.items.size => Node::Dead,
+            size if size == self.chosen.len() => Node::Solved,
+            _ => Node::Open(0..self.copies.len()),
+        }
+    }
+
+    fn next(&self, rest: &mut Range<usize>) -> Option<usize> {
+        let item = self.first_unused(rest.start).filter(|item| rest.contains(item))?;
+        rest.start = item + 1;
+        Some(item)
+    }
+
+    fn choose(&mut self, item: usize) {
+        self.counting.abandon();
+        self.chosen.push(item);
+        self.copies[item] -= 1;
+        self.unused[item / 64] &= !(u64::from(self.copies[item] == 0) << (item % 64));
+    }
+
+    fn unchoose(&mut self, item: usize) {
+        self.counting.abandon();
+        self.chosen.pop();
+        self.copies[item] += 1;
+        self.unused[item / 64] |= 1 << (item % 64);
+    }
+
+    fn solution(&self) -> Vec<String> {
+        self.problem.items.names(&self.chosen)
+    }
+
+    fn count_below(&mut self, tally: &mut Tally, budget: &mut Budget) -> Shortcut {
+        let length = self.problem.size - self.chosen.len();
+        let start = |meter| counting::arrangements(self.copies.clone(), length, meter);
+        tally.add_when_ready(self.counting.advance(budget, start))
+    }
+}
+
+impl Resumable for Arrangement {
+    fn describe(&self, depth: usize, item: usize, rest: &Range<usize>) -> Decision {
+        Decision::new(depth, item, rest.end - 1)
+    }
+
+    fn reopen(&self, decision: Decision) -> Option<Range<usize>> {
+        let position = self.chosen.len();
+        decision.answers(position, 0..self.copies.len()).filter(|_| position < self.problem.size)
+    }
+}

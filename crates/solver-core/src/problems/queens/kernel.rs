@@ -1,0 +1,200 @@
+//! Counts the ways to fill the last rows of a board, many partial boards at a time.
+//!
+//! A depth-first search spends its time on mispredicted branches. Here each level of the tree keeps
+//! a batch of partial boards instead, one to a vector lane. A sweep gives every board in the batch
+//! its next queen, without branching, and packs the children that survive into the next level. A
+//! child survives only if each of the next few rows still has a free square. Always sweeping the
+//! deepest full batch keeps everything in the first-level cache.
+//!
+//! The plain twin is walking [`RowByRow`](super::RowByRow) to its leaves.
+
+use super::lanes::{Isa, Lanes, Word};
+use crate::{Budget, Shortcut, Tally};
+
+/// With more rows than this the work is too long for one turn, so the engine places some first.
+const MAX_ROWS: usize = 13;
+/// Odd boards can be long even so. After this many nodes the kernel hands the work back.
+const MAX_NODES: usize = 1 << 22;
+const LOOK_AHEAD: usize = 4;
+const BATCH: usize = 512;
+/// A level is swept once it has a batch, so it holds under two, and room for a last whole vector.
+const CAPACITY: usize = 2 * BATCH + 96;
+
+/// An empty row, and the squares in it that the queens placed so far leave free.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Row {
+    pub index: u32,
+    pub open: u32,
+}
+
+/// Partial boards that are about to get a queen in the same row.
+#[derive(Clone)]
+pub(super) struct Level<W> {
+    /// For each board: the columns taken, the two diagonals' attacks, and the untried squares.
+    fields: [[W; CAPACITY]; 4],
+    len: usize,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Kernel {
+    narrow: Vec<Level<u16>>,
+    wide: Vec<Level<u32>>,
+}
+
+impl Kernel {
+    /// Adds `weight` to the tally for each way to put a queen in every one of `rows`.
+    pub fn count(
+        &mut self,
+        rows: &[Row],
+        weight: u64,
+        tally: &mut Tally,
+        budget: &mut Budget,
+    ) -> Shortcut {
+        if rows.len() > MAX_ROWS {
+            return Shortcut::Declined;
+        }
+        let (found, nodes) = self.count_with(Isa::best(), rows);
+        budget.spend(nodes / 4);
+        let Some(found) = found else { return Shortcut::Declined };
+        tally.add(found * weight);
+        Shortcut::Done
+    }
+
+    /// Returns the count, unless it would take too long, and the nodes visited.
+    pub fn count_with(&mut self, isa: Isa, rows: &[Row]) -> (Option<u64>, usize) {
+        let columns = rows.iter().fold(0, |columns, row| columns | row.open);
+        // As many columns are free as rows are empty, and each needs a queen.
+        let is_possible = columns.count_ones() as usize == rows.len();
+        if rows.len() < 2 || !is_possible {
+            return (Some(is_possible.into()), 0);
+        }
+        // Only the span of the free columns has to fit a lane.
+        let margin = columns.trailing_zeros();
+        let mut shifted = [Row::default(); MAX_ROWS];
+        for (shifted, row) in shifted.iter_mut().zip(rows) {
+            *shifted = Row { open: row.open >> margin, ..*row };
+        }
+        let (rows, columns) = (&shifted[..rows.len()], columns >> margin);
+        let height = rows[rows.len() - 1].index - rows[0].index;
+        if columns <= u16::MAX.into() && height < u16::BITS {
+            isa.with_narrow_lanes(Count { rows, levels: &mut self.narrow })
+        } else {
+            isa.with_wide_lanes(Count { rows, levels: &mut self.wide })
+        }
+    }
+}
+
+/// A count that is waiting to be told which lanes to run on.
+pub(super) struct Count<'a, W> {
+    rows: &'a [Row],
+    levels: &'a mut Vec<Level<W>>,
+}
+
+impl<W: Word> Count<'_, W> {
+    #[inline(always)]
+    pub fn run<L: Lanes<Word = W>>(self, lanes: L) -> (Option<u64>, usize) {
+        let Self { rows, levels } = self;
+        if levels.is_empty() {
+            levels.resize(MAX_ROWS, Level { fields: [[W::default(); CAPACITY]; 4], len: 0 });
+        }
+        levels.iter_mut().for_each(|level| level.len = 0);
+        for (field, value) in levels[0].fields.iter_mut().zip([0, 0, 0, rows[0].open]) {
+            field[0] = W::truncate(value);
+        }
+        levels[0].len = 1;
+
+        let columns = rows.iter().fold(0, |columns, row| columns | row.open);
+        let (mut found, mut nodes) = (0, 0);
+        // Levels above `top` are empty. Those below `at` hold less than a batch.
+        let (mut top, mut at) = (0, 0);
+        while top + 1 < rows.len() {
+            let [from, to, ..] = &mut levels[at..] else { unreachable!("rows outnumber levels") };
+            nodes += from.len.min(BATCH);
+            if nodes > MAX_NODES {
+                return (None, nodes);
+            }
+            let sweep = Sweep { lanes, rows: &rows[at..], columns };
+            match rows.len() - at - 2 {
+                0 => sweep.run::<0, true>(from, to),
+                1 => sweep.run::<1, true>(from, to),
+                2 => sweep.run::<2, true>(from, to),
+                3 => sweep.run::<3, true>(from, to),
+                LOOK_AHEAD => sweep.run::<LOOK_AHEAD, true>(from, to),
+                _ => sweep.run::<LOOK_AHEAD, false>(from, to),
+            }
+            if at + 2 == rows.len() {
+                // One column is left, so a last row with a free square has exactly one.
+                found += std::mem::take(&mut to.len) as u64;
+            }
+            if to.len >= BATCH {
+                at += 1;
+                continue;
+            }
+            while at > top && levels[at].len < BATCH {
+                at -= 1;
+            }
+            if at == top && levels[top].len == 0 {
+                (top, at) = (top + 1, top + 1);
+            }
+        }
+        (Some(found), nodes)
+    }
+}
+
+struct Sweep<'a, L> {
+    lanes: L,
+    /// The row that gets a queen, and those after it.
+    rows: &'a [Row],
+    /// Every column that needs a queen.
+    columns: u32,
+}
+
+impl<L: Lanes> Sweep<'_, L> {
+    /// Gives the last batch of `from` its next queen. `AHEAD` rows beyond the children's are tested,
+    /// and `ALL` says that these are all that remain, so that they must reach every free column.
+    #[inline(always)]
+    fn run<const AHEAD: usize, const ALL: bool>(
+        self,
+        from: &mut Level<L::Word>,
+        to: &mut Level<L::Word>,
+    ) {
+        let Self { lanes, rows, columns } = self;
+        let (step, allowed) =
+            (lanes.shift(rows[1].index - rows[0].index), lanes.splat(rows[1].open));
+        let mut ahead = [(step, allowed); AHEAD];
+        for (ahead, row) in ahead.iter_mut().zip(&rows[2..]) {
+            *ahead = (lanes.shift(row.index - rows[1].index), lanes.splat(row.open));
+        }
+        let (columns, end) = (lanes.splat(columns), from.len);
+        // Lanes past the end have nothing to try, and so leave no trace.
+        from.fields[3][end..end + L::COUNT].fill(L::Word::default());
+
+        let mut read = end.saturating_sub(BATCH);
+        let (mut kept, mut born) = (read, to.len);
+        while read < end {
+            let [taken, left, right, open] = lanes.load(&from.fields, read);
+            read += L::COUNT;
+            let below = lanes.decrement(open);
+            let (queen, untried) = (lanes.and_not(open, below), lanes.and(open, below));
+            kept += lanes.pack([taken, left, right, untried], untried, &mut from.fields, kept);
+
+            let taken = lanes.or(taken, queen);
+            let left = lanes.shift_left(lanes.or(left, queen), step);
+            let right = lanes.shift_right(lanes.or(right, queen), step);
+            let open = lanes.and_not(allowed, lanes.or(taken, lanes.or(left, right)));
+            // The least of several masks is zero exactly if one of them is.
+            let (mut alive, mut reached) = (lanes.min(open, queen), lanes.or(open, taken));
+            for (distance, allowed) in ahead {
+                let diagonals =
+                    lanes.or(lanes.shift_left(left, distance), lanes.shift_right(right, distance));
+                let open = lanes.and_not(allowed, lanes.or(taken, diagonals));
+                (alive, reached) = (lanes.min(alive, open), lanes.or(reached, open));
+            }
+            if ALL {
+                alive = lanes.keep_where_equal(alive, reached, columns);
+            }
+            born += lanes.pack([taken, left, right, open], alive, &mut to.fields, born);
+        }
+        (from.len, to.len) = (kept, born);
+    }
+}

@@ -1,0 +1,99 @@
+//! 512-bit lanes, with the instructions that pack them.
+
+use std::arch::x86_64::*;
+use std::marker::PhantomData;
+
+use super::{Count, Lanes, Word, intrinsics};
+
+/// Proof that the CPU has AVX-512 with VBMI2.
+#[derive(Clone, Copy, Debug)]
+pub struct Avx512<W = ()>(PhantomData<W>);
+
+impl Avx512 {
+    pub(super) fn detect() -> Option<Self> {
+        let is_there = is_x86_feature_detected!("avx512f")
+            && is_x86_feature_detected!("avx512bw")
+            && is_x86_feature_detected!("avx512vbmi2")
+            && is_x86_feature_detected!("popcnt");
+        is_there.then_some(Self(PhantomData))
+    }
+
+    pub(super) fn run<W: Word>(self, count: Count<W>) -> (Option<u64>, usize)
+    where
+        Avx512<W>: Lanes<Word = W>,
+    {
+        #[target_feature(enable = "avx512f,avx512bw,avx512vbmi2,popcnt")]
+        fn compiled<L: Lanes>(count: Count<L::Word>, lanes: L) -> (Option<u64>, usize) {
+            count.run(lanes)
+        }
+        // SAFETY: `self` exists only if `detect` found these features.
+        unsafe { compiled(count, Avx512(PhantomData)) }
+    }
+}
+
+/// The two widths differ only in the names of their instructions.
+macro_rules! lanes {
+    ($word:ty: $splat:ident, $min:ident, $sub:ident, $left:ident, $right:ident,
+     $equal:ident, $keep:ident, $test:ident, $compress:ident) => {
+        impl Lanes for Avx512<$word> {
+            type Word = $word;
+            type Vector = __m512i;
+            type Shift = __m512i;
+            const COUNT: usize = size_of::<__m512i>() / size_of::<$word>();
+
+            intrinsics! {
+                fn splat(bits: u32) -> __m512i = $splat(bits as _);
+                // A count in each lane is the cheaper kind of shift, but the compiler turns it into
+                // the dearer kind if it can see that the counts are equal.
+                fn shift(distance: u32) -> __m512i = std::hint::black_box($splat(distance as _));
+                fn and(a: __m512i, b: __m512i) -> __m512i = _mm512_and_si512(a, b);
+                fn and_not(a: __m512i, b: __m512i) -> __m512i = _mm512_andnot_si512(b, a);
+                fn or(a: __m512i, b: __m512i) -> __m512i = _mm512_or_si512(a, b);
+                fn min(a: __m512i, b: __m512i) -> __m512i = $min(a, b);
+                fn decrement(a: __m512i) -> __m512i = $sub(a, $splat(1));
+                fn shift_left(a: __m512i, by: __m512i) -> __m512i = $left(a, by);
+                fn shift_right(a: __m512i, by: __m512i) -> __m512i = $right(a, by);
+                fn keep_where_equal(value: __m512i, a: __m512i, b: __m512i) -> __m512i =
+                    $keep($equal(a, b), value);
+            }
+
+            #[inline(always)]
+            fn load<const N: usize>(self, arrays: &[[$word; N]; 4], at: usize) -> [__m512i; 4] {
+                assert!(at <= N - Self::COUNT);
+                arrays.each_ref().map(|array| {
+                    // SAFETY: a whole vector from `at` lies within the array.
+                    unsafe { array.as_ptr().add(at).cast::<__m512i>().read_unaligned() }
+                })
+            }
+
+            #[inline(always)]
+            fn pack<const N: usize>(
+                self,
+                vectors: [__m512i; 4],
+                keep: __m512i,
+                arrays: &mut [[$word; N]; 4],
+                at: usize,
+            ) -> usize {
+                assert!(at <= N - Self::COUNT);
+                // SAFETY: `self` proves the features, and a whole vector from `at` lies within each
+                // array.
+                unsafe {
+                    let kept = $test(keep, keep);
+                    for (vector, array) in vectors.into_iter().zip(arrays) {
+                        // Merging into the source avoids a false dependency on AMD's cores.
+                        let packed = $compress(vector, kept, vector);
+                        array.as_mut_ptr().add(at).cast::<__m512i>().write_unaligned(packed);
+                    }
+                    kept.count_ones() as usize
+                }
+            }
+        }
+    };
+}
+
+lanes!(u16: _mm512_set1_epi16, _mm512_min_epu16, _mm512_sub_epi16, _mm512_sllv_epi16,
+    _mm512_srlv_epi16, _mm512_cmpeq_epi16_mask, _mm512_maskz_mov_epi16, _mm512_test_epi16_mask,
+    _mm512_mask_compress_epi16);
+lanes!(u32: _mm512_set1_epi32, _mm512_min_epu32, _mm512_sub_epi32, _mm512_sllv_epi32,
+    _mm512_srlv_epi32, _mm512_cmpeq_epi32_mask, _mm512_maskz_mov_epi32, _mm512_test_epi32_mask,
+    _mm512_mask_compress_epi32);

@@ -1,0 +1,124 @@
+//! Place n queens on an n by n board so that none attacks another.
+
+mod border;
+mod fewest;
+mod kernel;
+mod lanes;
+mod rows;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use crate::{Decision, Error, Fingerprint, Goal, InvalidProblem, Searchable, Setup, Tree};
+use border::BorderFirst;
+use fewest::FewestFirst;
+#[doc(hidden)]
+pub use rows::RowByRow;
+
+/// The largest board.
+pub const MAX_SIZE: usize = 20_000;
+/// The largest board whose rows fit a bitmask.
+const MAX_MASKED: usize = u32::BITS as usize;
+
+/// A square as (row, column), from 0.
+pub type Square = (u32, u32);
+
+/// The problem. A solution is the column of the queen in each row.
+#[derive(Clone, Debug)]
+pub struct Queens(Arc<Board>);
+
+/// Squares are sorted and distinct.
+#[derive(Debug)]
+struct Board {
+    n: usize,
+    placed: Vec<Square>,
+    blocked: Vec<Square>,
+}
+
+impl Queens {
+    /// A board on which the `placed` squares must hold a queen and the `blocked` ones must not.
+    pub fn new(n: u32, placed: &[Square], blocked: &[Square]) -> Result<Self, InvalidProblem> {
+        InvalidProblem::check_size("n", n as usize, MAX_SIZE)?;
+        let placed = checked_squares("placed", placed, n)?;
+        let blocked = checked_squares("blocked", blocked, n)?;
+        Ok(Self(Arc::new(Board { n: n as usize, placed, blocked })))
+    }
+
+    /// The plain bitmask tree, for measuring the search loop itself.
+    #[doc(hidden)]
+    pub fn row_by_row(&self) -> RowByRow {
+        RowByRow::new(&self.0)
+    }
+}
+
+fn checked_squares(field: &str, squares: &[Square], n: u32) -> Result<Vec<Square>, InvalidProblem> {
+    for (index, &(row, column)) in squares.iter().enumerate() {
+        let (name, value) = if row >= n { ("row", row) } else { ("column", column) };
+        if value >= n {
+            let cause = format!("{value} is off a board of size {n}; counting starts at 0");
+            return Err(InvalidProblem::new(format!("{field}[{index}].{name}"), cause));
+        }
+    }
+    let mut squares = squares.to_vec();
+    squares.sort_unstable();
+    squares.dedup();
+    Ok(squares)
+}
+
+impl Searchable for Queens {
+    type Solution = Vec<u32>;
+
+    fn fingerprint(&self) -> u64 {
+        let mut fingerprint = Fingerprint::new("queens");
+        fingerprint.size(self.0.n);
+        for squares in [&self.0.placed, &self.0.blocked] {
+            fingerprint.size(squares.len());
+            for &(row, column) in squares {
+                fingerprint.number(row.into()).number(column.into());
+            }
+        }
+        fingerprint.finish()
+    }
+
+    fn tree(&self, setup: &Setup) -> Result<Tree<Vec<u32>>, Error> {
+        let board = &self.0;
+        let is_symmetric = board.placed.is_empty() && board.blocked.is_empty();
+        Ok(if setup.goal == Goal::Any || board.n > MAX_MASKED {
+            setup.tree("squares", FewestFirst::new(board.clone(), setup))
+        } else if setup.goal == Goal::Count && is_symmetric && board.n >= border::MIN_SIZE {
+            setup.tree("border", BorderFirst::new(board.n))
+        } else {
+            setup.tree("rows", RowByRow::new(board))
+        })
+    }
+}
+
+/// The bits `0..n`.
+fn low_bits(n: usize) -> u32 {
+    ((1u64 << n) - 1) as u32
+}
+
+/// The squares of `row` that a queen attacks or stands beside in that row.
+fn attacked(queen: Square, row: u32) -> u32 {
+    let (bit, distance) = (1u32 << queen.1, queen.0.abs_diff(row));
+    if distance == 0 { !bit } else { bit | bit << distance | bit >> distance }
+}
+
+/// The lowest set bit of `mask`, which loses it.
+#[inline]
+fn take_lowest(mask: &mut u32) -> Option<u32> {
+    let lowest = *mask & mask.wrapping_neg();
+    *mask ^= lowest;
+    (lowest != 0).then_some(lowest)
+}
+
+/// A choice among the bits of a mask, as a decision whose answers are their positions.
+fn describe_bits(depth: usize, bit: u32, rest: u32) -> Decision {
+    Decision::new(depth, bit.ilog2() as usize, (bit | rest).ilog2() as usize)
+}
+
+/// The reverse of [`describe_bits`], on a board of size `n`.
+fn reopen_bits(decision: Decision, depth: usize, n: usize) -> Option<u32> {
+    decision.answers(depth, 0..n).map(|range| low_bits(range.end) & !low_bits(range.start))
+}

@@ -1,0 +1,73 @@
+//! Exact decimals as whole numbers of their smallest unit.
+
+use crate::{Decimal, InvalidProblem};
+
+/// Leaves room to add or subtract any two sums, and a little more, in 64 bits.
+const MAX_TOTAL: i128 = 1 << 61;
+
+/// The unit in which a problem counts one kind of quantity, such as cents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Scale {
+    /// The places that it takes to write every number exactly.
+    places: u32,
+    /// The most places that the user wrote, which is how many results have.
+    shown: u32,
+}
+
+impl Scale {
+    /// The scale of `numbers`, and them in its units. `field` names the ith for an error. `bounds`
+    /// are compared with sums but never added, so they need not be whole in these units.
+    pub(crate) fn fit(
+        numbers: impl Iterator<Item = Decimal> + Clone,
+        bounds: &[Decimal],
+        field: impl Fn(usize) -> String,
+    ) -> Result<(Self, Vec<i64>), InvalidProblem> {
+        let places = numbers.clone().map(|number| number.normalize().scale()).max().unwrap_or(0);
+        let written = numbers.clone().chain(bounds.iter().copied()).map(|number| number.scale());
+        let scale = Self { places, shown: written.max().unwrap_or(0) };
+
+        let mut room = MAX_TOTAL.min(Decimal::MAX.mantissa() / 10i128.pow(scale.shown - places));
+        let mut units = Vec::new();
+        for (index, number) in numbers.enumerate() {
+            let whole = scale.floor(number);
+            room = room.saturating_sub(whole.saturating_abs());
+            if room < 0 {
+                let cause = format!(
+                    "{number} brings the total, at {} decimal places, past the 18 digits that \
+                     exact arithmetic allows; use fewer places or a larger unit",
+                    scale.shown
+                );
+                return Err(InvalidProblem::new(field(index), cause));
+            }
+            units.push(whole as i64);
+        }
+        Ok((scale, units))
+    }
+
+    pub(crate) fn places(self) -> u32 {
+        self.places
+    }
+
+    /// The greatest whole number of units that is not more than `number`.
+    pub fn floor(self, number: Decimal) -> i128 {
+        match self.places.checked_sub(number.scale()) {
+            Some(0) => number.mantissa(),
+            Some(missing) => number.mantissa().saturating_mul(10i128.pow(missing)),
+            None => number.mantissa().div_euclid(10i128.pow(number.scale() - self.places)),
+        }
+    }
+
+    /// The least whole number of units that is not less than `number`.
+    pub(crate) fn ceiling(self, number: Decimal) -> i128 {
+        self.floor(-number).saturating_neg()
+    }
+
+    /// A number of units as a decimal, with as many places as the user wrote. A number too large
+    /// for a [`Decimal`], which no sum of the problem's is, gives the nearest that fits.
+    pub fn decimal(self, units: i128) -> Decimal {
+        let most = Decimal::MAX.mantissa();
+        let mut decimal = Decimal::from_i128_with_scale(units.clamp(-most, most), self.places);
+        decimal.rescale(self.shown);
+        decimal
+    }
+}

@@ -1,0 +1,71 @@
+//! Match whole texts against a pattern with wildcards, and say what each wildcard took.
+
+mod pattern;
+mod table;
+#[cfg(test)]
+mod tests;
+mod token;
+mod tree;
+
+use std::sync::Arc;
+
+use crate::{Error, Fingerprint, InvalidProblem, Searchable, Setup, Tree};
+pub use pattern::{MAX_PATTERN_LENGTH, Pattern, Syntax};
+use tree::Matching;
+
+/// The problem of finding the texts that match a pattern.
+#[derive(Clone, Debug)]
+pub struct Wildcard(Arc<Inner>);
+
+#[derive(Debug)]
+struct Inner {
+    pattern: Pattern,
+    texts: Vec<String>,
+    every_way: bool,
+}
+
+/// One way in which a text matches.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Match {
+    /// Which text matched.
+    pub index: usize,
+    /// What each wildcard took, in the pattern's order.
+    pub captures: Vec<String>,
+}
+
+impl Wildcard {
+    /// With `every_way`, each way in which a text matches is a solution. Without it, only the way in
+    /// which earlier wildcards take as little as they can.
+    pub fn new(
+        pattern: Pattern,
+        texts: Vec<String>,
+        every_way: bool,
+    ) -> Result<Self, InvalidProblem> {
+        InvalidProblem::check_size("texts", texts.len(), u32::MAX as usize)?;
+        Ok(Self(Arc::new(Inner { pattern, texts, every_way })))
+    }
+}
+
+impl Searchable for Wildcard {
+    type Solution = Match;
+
+    fn fingerprint(&self) -> u64 {
+        let Inner { pattern, texts, every_way } = &*self.0;
+        let mut fingerprint = Fingerprint::new("wildcard");
+        fingerprint.text(&pattern.source);
+        for flag in [pattern.syntax.glob, pattern.syntax.ignore_case, *every_way] {
+            fingerprint.number(flag.into());
+        }
+        texts.iter().fold(&mut fingerprint, |fingerprint, text| fingerprint.text(text)).finish()
+    }
+
+    fn tree(&self, setup: &Setup) -> Result<Tree<Match>, Error> {
+        let Inner { pattern, texts, every_way } = &*self.0;
+        let longest = texts.iter().map(String::len).max().unwrap_or(0);
+        let needs_table = *every_way || !pattern.has_only_stars();
+        let bytes = if needs_table { setup.threads * table::bytes(pattern, longest) } else { 0 };
+        let reservation = setup.memory.reserve(bytes).ok_or(Error::OutOfMemory(bytes))?;
+        Ok(setup.tree("ends", Matching::new(self.0.clone(), reservation)))
+    }
+}

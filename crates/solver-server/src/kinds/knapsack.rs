@@ -1,0 +1,30 @@
+use solver_core::problems::knapsack::{Knapsack, MAX_ITEMS, Packing};
+use solver_core::{InvalidProblem, Meter};
+use solver_proto::v1::solution::Kind;
+use solver_proto::v1::{KnapsackProblem, KnapsackSolution};
+
+use super::{Checked, Ids, Measure, decimal_field, optional_decimal};
+
+pub async fn check(problem: KnapsackProblem, meter: &Meter) -> Result<Checked, InvalidProblem> {
+    InvalidProblem::check_size("items", problem.items.len(), MAX_ITEMS)?;
+    let capacity = decimal_field(&problem.capacity, || "capacity".into())?;
+    let min_value = optional_decimal(&problem.min_value, "min_value")?;
+    let mut items = Vec::new();
+    for (index, item) in problem.items.iter().enumerate() {
+        let weight = decimal_field(&item.weight, || format!("items[{index}].weight"))?;
+        let value = match item.value.as_str() {
+            "" => weight,
+            value => decimal_field(value, || format!("items[{index}].value"))?,
+        };
+        items.push((weight, value));
+        meter.spend(16).await;
+    }
+    let knapsack = Knapsack::prepare(&items, capacity, min_value, meter).await?;
+    let objective = Some(Measure { scale: knapsack.value_scale(), minimizing: false });
+    let ids = Ids::new(problem.items.into_iter().map(|item| item.id));
+    let render = move |Packing { indices, weight, value, .. }| {
+        let (weight, value) = (weight.to_string(), value.to_string());
+        Kind::Knapsack(KnapsackSolution { ids: ids.of(&indices), indices, weight, value })
+    };
+    Ok(Checked { objective, ..Checked::new(knapsack, render) })
+}

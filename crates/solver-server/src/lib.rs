@@ -1,0 +1,23 @@
+//! The Clew service: from the wire to the engine and back, and what it takes to run it.
+//!
+//! **Internal.** This library is shared by `clew-server` and `clew`, and may change in any release.
+//! The stable interfaces are the gRPC API and `solver-core`.
+
+mod admission;
+mod auth;
+mod call;
+mod kinds;
+mod metrics;
+mod serve;
+mod service;
+mod settings;
+mod signal;
+mod solve;
+mod status;
+#[cfg(test)]
+mod tests;
+
+pub use serve::serve;
+pub use service::Solver;
+pub use settings::{Limits, LogFormat, Settings};
+pub use signal::stop_signal;

@@ -1,0 +1,71 @@
+//! Errors as gRPC statuses. Each has a stable `ErrorInfo` reason, listed in `docs/api.md`.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use solver_core::{CursorError, Error, InvalidProblem};
+use tonic::{Code, Status};
+use tonic_types::{ErrorDetails, StatusExt};
+
+fn details(reason: &str) -> ErrorDetails {
+    ErrorDetails::with_error_info(reason, "clew", HashMap::new())
+}
+
+pub fn error(code: Code, reason: &str, message: impl Into<String>) -> Status {
+    Status::with_error_details(code, message, details(reason))
+}
+
+fn bad_field(code: Code, reason: &str, field: &str, cause: &str) -> Status {
+    let mut details = details(reason);
+    details.add_bad_request_violation(field, cause);
+    Status::with_error_details(code, format!("{field}: {cause}"), details)
+}
+
+pub fn invalid_request(field: &str, cause: &str) -> Status {
+    bad_field(Code::InvalidArgument, "INVALID_REQUEST", field, cause)
+}
+
+/// `path` leads from the request to the message whose field is at fault.
+pub fn invalid_problem(path: &str, error: &InvalidProblem) -> Status {
+    let field = format!("{path}.{}", error.field);
+    bad_field(Code::InvalidArgument, "INVALID_PROBLEM", &field, &error.cause)
+}
+
+pub fn server_full(message: String) -> Status {
+    let mut details = details("SERVER_FULL");
+    details.set_retry_info(Some(Duration::from_millis(500)));
+    Status::with_error_details(Code::ResourceExhausted, message, details)
+}
+
+pub fn response_too_large(bytes: usize, advice: &str) -> Status {
+    let message =
+        format!("a response would take {bytes} bytes, and clients accept only 4 MiB; {advice}");
+    error(Code::ResourceExhausted, "RESPONSE_TOO_LARGE", message)
+}
+
+pub fn deadline_exceeded() -> Status {
+    error(Code::DeadlineExceeded, "DEADLINE_EXCEEDED", "the call's deadline passed")
+}
+
+pub fn from_engine(cause: Error) -> Status {
+    let message = cause.to_string();
+    let invalid = |reason, field| bad_field(Code::InvalidArgument, reason, field, &message);
+    match cause {
+        Error::NoObjective => invalid("NO_OBJECTIVE", "goal"),
+        Error::Cursor(CursorError::NewerFormat) => invalid("CURSOR_NEWER_FORMAT", "cursor"),
+        Error::Cursor(CursorError::OtherProblem) => invalid("CURSOR_OTHER_PROBLEM", "cursor"),
+        Error::Cursor(CursorError::OtherGoal) => invalid("CURSOR_OTHER_GOAL", "cursor"),
+        Error::Cursor(_) => invalid("CURSOR_DAMAGED", "cursor"),
+        Error::OptimumNotProven => error(Code::FailedPrecondition, "OPTIMUM_NOT_PROVEN", message),
+        Error::OutOfMemory(_) => {
+            let message = format!("{message}; --max-memory (CLEW_MAX_MEMORY) raises it");
+            error(Code::ResourceExhausted, "MEMORY_LIMIT", message)
+        }
+        _ => error(Code::Internal, "INTERNAL", message),
+    }
+}
+
+/// The stable name of an error, for logs and metrics. Its message may quote the problem.
+pub fn reason(status: &Status) -> String {
+    status.get_details_error_info().map_or_else(|| "UNKNOWN".into(), |info| info.reason)
+}

@@ -1,0 +1,13 @@
+//! Clew's gRPC schema, with its generated client and server.
+//!
+//! These types are promised on the wire only: a later release may add fields and variants to them.
+
+/// The `clew.v1` package. Problems and solutions also speak protobuf JSON, through serde.
+#[allow(missing_docs, clippy::all)]
+pub mod v1 {
+    tonic::include_proto!("clew.v1");
+    include!(concat!(env!("OUT_DIR"), "/clew.v1.serde.rs"));
+}
+
+/// The schema as an encoded `FileDescriptorSet`, for reflection.
+pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
