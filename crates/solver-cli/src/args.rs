@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use solver_proto::v1::Goal;
 
-use crate::kinds::{knapsack, multiset, queens, wildcard};
+use crate::kinds::{knapsack, multiset, queens, subset_sum, wildcard};
 use crate::problem_file;
 use crate::shard::Shard;
 
@@ -48,6 +48,11 @@ pub enum Command {
     /// Print the texts that match a pattern with wildcards
     #[command(after_help = "Example:\n  ls | clew match '*report*2024*.txt'")]
     Match(wildcard::Args),
+    /// Find the rows of a table that add up to a target
+    #[command(
+        after_help = "Example:\n  clew subset-sum invoices.csv --target 4424.49 --max-size 5 --group-by Customer"
+    )]
+    SubsetSum(subset_sum::Args),
     /// Solve any problem from a JSON or TOML file
     #[command(after_help = "Example:\n  echo '{\"queens\": {\"n\": 6}}' | clew solve -")]
     Solve(problem_file::Args),

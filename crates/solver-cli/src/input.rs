@@ -52,9 +52,10 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     read.with_context(|| format!("cannot read {}", name(path)))
 }
 
-/// The library heeds a byte-order mark, and otherwise tells UTF-8 from the legacy encodings.
+/// The library heeds a byte-order mark, and otherwise tells UTF-8 from the legacy encodings. The
+/// hint makes it lean to Windows-1252, as a few currency signs are too little to go on.
 pub fn decode(bytes: &[u8]) -> String {
     let mut detector = chardetng::EncodingDetector::new(chardetng::Iso2022JpDetection::Deny);
     detector.feed(bytes, true);
-    detector.guess(None, chardetng::Utf8Detection::Allow).decode(bytes).0.into_owned()
+    detector.guess(Some(b"uk"), chardetng::Utf8Detection::Allow).decode(bytes).0.into_owned()
 }

@@ -57,6 +57,7 @@ async fn run(Cli { command, search, connection }: Cli) -> Result<Exit> {
         Command::Combinations(args) => args.input(),
         Command::Knapsack(args) => args.input()?,
         Command::Match(args) => args.input(),
+        Command::SubsetSum(args) => args.input()?,
         Command::Solve(args) => args.input()?,
         Command::Health => return client::health(&connection).await,
         Command::Completions { shell } => {

@@ -21,7 +21,7 @@ use crate::{Settings, Solver};
 /// limit passes.
 pub async fn serve(settings: Settings) -> Result<()> {
     let (tls, token) = (settings.security.tls()?, settings.security.token()?);
-    let is_open = token.is_none() && settings.security.tls_client_ca.is_none();
+    let is_exposed = settings.is_exposed(token.is_some());
     let signal = crate::stop_signal()?;
     let shutdown = CancellationToken::new();
     let solver = Solver::new(settings.limits.clone(), shutdown.clone());
@@ -54,7 +54,7 @@ pub async fn serve(settings: Settings) -> Result<()> {
         tokio::spawn(axum::serve(listener, metrics.router()).into_future());
     }
     let listener = listen(settings.listen).await?;
-    if is_open && !settings.listen.ip().is_loopback() {
+    if is_exposed {
         tracing::warn!(
             "listening beyond loopback with no authentication; see --token-file and --tls-client-ca"
         );
@@ -98,8 +98,7 @@ fn reflection() -> tonic_reflection::server::Builder<'static> {
         .register_encoded_file_descriptor_set(solver_proto::DESCRIPTORS)
         .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
         .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
-        .with_service_name(SERVICE_NAME)
-        .with_service_name("grpc.health.v1.Health")
-        .with_service_name("grpc.reflection.v1.ServerReflection")
-        .with_service_name("grpc.reflection.v1alpha.ServerReflection")
+        .register_encoded_file_descriptor_set(tonic_reflection::pb::v1::FILE_DESCRIPTOR_SET)
+        .register_encoded_file_descriptor_set(tonic_reflection::pb::v1alpha::FILE_DESCRIPTOR_SET)
+        .include_reflection_service(false)
 }

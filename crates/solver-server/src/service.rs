@@ -41,13 +41,18 @@ impl Solver {
         SolverServiceServer::new(self).max_decoding_message_size(usize::MAX)
     }
 
-    fn begin<T>(&self, method: &'static str, kind: &'static str, request: &Request<T>) -> Call {
+    pub(crate) fn begin<T>(
+        &self,
+        method: &'static str,
+        kind: &'static str,
+        request: &Request<T>,
+    ) -> Call {
         let shared = (self.shutdown.clone(), self.metrics.clone());
         Call::begin(method, kind, request, self.limits.max_time_limit, shared)
     }
 
     /// Runs a computation on the pool, and answers with its result.
-    async fn answer<T: Send + 'static, F>(
+    pub(crate) async fn answer<T: Send + 'static, F>(
         &self,
         mut call: Call,
         start: impl FnOnce(Meter) -> F,

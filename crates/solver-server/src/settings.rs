@@ -47,6 +47,13 @@ pub struct Settings {
     pub(crate) security: Security,
 }
 
+impl Settings {
+    /// Whether other machines could call without proving who they are.
+    pub(crate) fn is_exposed(&self, has_token: bool) -> bool {
+        !(has_token || self.security.tls_client_ca.is_some() || self.listen.ip().is_loopback())
+    }
+}
+
 /// How log lines are written.
 #[derive(Clone, Copy, ValueEnum)]
 pub enum LogFormat {

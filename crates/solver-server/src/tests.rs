@@ -1,1 +1,131 @@
+//! Arbitrary requests and altered cursors: each gets an outcome or a refusal, and none a panic.
 
+use std::time::Duration;
+
+use fastrand::Rng;
+use prost::Message;
+use solver_proto::v1::solver_service_server::SolverService;
+use solver_proto::v1::*;
+use tokio_stream::StreamExt;
+use tokio_util::sync::CancellationToken;
+use tonic::{Code, Request, Status};
+
+use crate::call::Call;
+use crate::{Limits, Solver};
+
+fn solver() -> Solver {
+    Solver::new(Limits::embedded().unwrap(), CancellationToken::new())
+}
+
+/// Problems of every kind, in which `#` stands for an integer and `$` for a decimal.
+const TEMPLATES: &[&str] = &[
+    r#"{"queens": {"n": #, "placed": [{"row": #, "column": #}], "blocked": [{"row": #}]}}"#,
+    r#"{"queens": {"n": #}}"#,
+    r#"{"permutations": {"items": ["$", "$", "$", "$"], "size": #}}"#,
+    r#"{"combinations": {"items": ["$", "$", "$"], "minSize": #, "maxSize": #}}"#,
+    r#"{"knapsack": {"items": [{"weight": "$", "value": "$"}, {"weight": "$"}], "capacity": "$", "minValue": "$"}}"#,
+    r#"{"subsetSum": {"entries": [{"amount": "$"}, {"amount": "$"}, {"amount": "$"}], "target": "$", "tolerance": "$"}}"#,
+    r#"{"subsetSum": {"entries": [{"amount": "$"}, {"amount": "$"}], "target": "$", "minSize": #, "maxSize": #}}"#,
+    r#"{"wildcard": {"pattern": "*[$-]?*", "texts": ["$", "$"], "glob": true, "everyWay": true}}"#,
+];
+
+fn decimal(random: &mut Rng) -> String {
+    let odd = [
+        "",
+        "-0",
+        "1e3",
+        "-2.5",
+        "0.0000000000000000000000000001",
+        "1152921504606846975",
+        "-1152921504606846975",
+        "79228162514264337593543950335",
+    ];
+    if random.u8(..4) == 0 {
+        odd[random.usize(..odd.len())].into()
+    } else {
+        random.u8(..9).to_string()
+    }
+}
+
+fn arbitrary_request(random: &mut Rng) -> SolveRequest {
+    let template = TEMPLATES[random.usize(..TEMPLATES.len())];
+    let fill = |character| match character {
+        '#' if random.u8(..8) == 0 => {
+            [31, 32, 33, 64, 20_000, u32::MAX][random.usize(..6)].to_string()
+        }
+        '#' => random.u8(..9).to_string(),
+        '$' => decimal(random),
+        other => other.to_string(),
+    };
+    let problem: String = template.chars().map(fill).collect();
+    SolveRequest {
+        problem: serde_json::from_str(&problem).ok(),
+        goal: random.i32(0..7),
+        limit: [1, 5, u64::MAX][random.usize(..3)],
+        threads: [0, 2, u32::MAX][random.usize(..3)],
+        max_batch: [0, u32::MAX][random.usize(..2)],
+        better_than: if random.u8(..8) == 0 { decimal(random) } else { String::new() },
+        seed: random.u64(..),
+        ..SolveRequest::default()
+    }
+}
+
+/// The last cursor, or `None` if the request was refused.
+async fn last_cursor(solver: &Solver, mut request: SolveRequest) -> Option<String> {
+    request.time_limit = Duration::from_millis(5).try_into().ok();
+    let call =
+        async { solver.solve(Request::new(request.clone())).await?.into_inner().collect().await };
+    let responses: Result<Vec<SolveResponse>, Status> = call.await;
+    match responses.map(|mut responses| responses.pop().unwrap()) {
+        Ok(last) => {
+            assert!(last.outcome() != Outcome::Unspecified && !last.cursor.is_empty());
+            Some(last.cursor)
+        }
+        Err(status) => {
+            assert_eq!(status.code(), Code::InvalidArgument, "{status:?} for {request:?}");
+            None
+        }
+    }
+}
+
+#[tokio::test]
+async fn arbitrary_requests_and_altered_cursors_are_answered_or_refused() {
+    let (solver, mut answered) = (solver(), 0);
+    for seed in 0..1500 {
+        let random = &mut Rng::with_seed(seed);
+        let mut request = arbitrary_request(random);
+        let Some(cursor) = last_cursor(&solver, request.clone()).await else { continue };
+        answered += 1;
+        request.cursor = cursor;
+        assert!(last_cursor(&solver, request.clone()).await.is_some());
+        let mut bytes = request.encode_to_vec();
+        for _ in 0..4 {
+            let at = random.usize(..bytes.len());
+            bytes[at] ^= 1 << random.u8(..7);
+            if let Ok(altered) = SolveRequest::decode(&bytes[..]) {
+                last_cursor(&solver, altered).await;
+            }
+        }
+    }
+    assert!(answered > 300, "only {answered} requests were valid");
+}
+
+#[tokio::test]
+async fn a_panic_is_internal_for_that_call_alone() {
+    let solver = solver();
+    let call = || -> Call { solver.begin("Split", "none", &Request::new(())) };
+    let failure = solver.answer::<(), _>(call(), |_| async { panic!("as the test asked") }).await;
+    assert_eq!(failure.unwrap_err().code(), Code::Internal);
+    assert!(solver.answer(call(), |_| async { Ok(()) }).await.is_ok());
+}
+
+#[test]
+fn the_default_address_is_loopback_and_only_an_open_wider_one_is_warned_of() {
+    let settings = |flags: &[&str]| {
+        <crate::Settings as clap::Parser>::parse_from([&["clew-server"], flags].concat())
+    };
+    assert_eq!(settings(&[]).listen.to_string(), "127.0.0.1:50051");
+    assert!(!settings(&[]).is_exposed(false));
+    let wide = settings(&["--listen", "0.0.0.0:1"]);
+    assert!(wide.is_exposed(false) && !wide.is_exposed(true));
+}

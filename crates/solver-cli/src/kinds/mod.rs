@@ -3,6 +3,7 @@
 pub mod knapsack;
 pub mod multiset;
 pub mod queens;
+pub mod subset_sum;
 pub mod wildcard;
 
 use std::borrow::Cow;
@@ -53,6 +54,7 @@ pub fn view(problem: &Kind) -> Box<dyn View + '_> {
         }
         Kind::Knapsack(problem) => Box::new(knapsack::Packings(problem)),
         Kind::Wildcard(problem) => Box::new(wildcard::Matches { problem, first_index: 0 }),
+        Kind::SubsetSum(problem) => Box::new(subset_sum::Subsets(problem)),
     }
 }
 

@@ -16,26 +16,22 @@ pub fn header(rows: &[Row], is_wanted: &dyn Fn(&str) -> bool) -> Option<usize> {
     })
 }
 
+/// A title can have a wanted word in it too. The header is the row with the most numbers below that word.
 fn named_header(rows: &[Row], is_wanted: &dyn Fn(&str) -> bool) -> Option<usize> {
-    // A title can have a wanted word in it too, but a row of numbers does not come right below it.
-    let fits = |index: usize| {
-        let (row, below) = (&rows[index], rows.get(index + 1));
-        let mut wanted = row.cells.iter().enumerate().filter(|(_, cell)| is_wanted(&cell.text));
-        let numbers = row.cells.iter().filter(|cell| cell.is_number()).count();
-        let is_under_data = index > 0
-            && rows[index - 1].cells.len() >= row.cells.len()
-            && rows[index - 1].has_number();
-        !is_under_data
-            && wanted.any(|(column, _)| match below {
-                Some(below) if numbers > 0 => below.cell(column).is_number(),
-                Some(below) => below.has_number() && below.cells.len() > column,
-                None => numbers == 0,
-            })
+    let rank = |(index, row): (usize, &Row)| {
+        let (above, below) = (&rows[..index], &rows[index + 1..]);
+        let numbers_below =
+            |column| below.iter().take(5).filter(|row| row.cell(column).is_number()).count();
+        let wanted = (0..row.cells.len()).filter(|&column| is_wanted(&row.cells[column].text));
+        let numbers = wanted.map(numbers_below).max()?;
+        let is_repeat = above.iter().any(|earlier| earlier.cells == row.cells);
+        (!is_repeat && (numbers > 0 || !row.has_number())).then_some((
+            numbers,
+            row.cells.len(),
+            index,
+        ))
     };
-    let widest = (0..rows.len())
-        .filter(|&index| fits(index))
-        .map(|index| (rows[index].cells.len(), std::cmp::Reverse(index)));
-    widest.max().map(|(_, index)| index.0)
+    rows.iter().enumerate().filter_map(rank).max().map(|(.., index)| index)
 }
 
 pub fn separator(text: &str, is_wanted: &dyn Fn(&str) -> bool, has_mark: bool) -> Result<u8> {

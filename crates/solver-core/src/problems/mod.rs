@@ -4,6 +4,16 @@ pub mod knapsack;
 pub mod multiset;
 pub mod queens;
 mod scale;
+pub mod subset_sum;
 pub mod wildcard;
 
 pub use scale::Scale;
+
+/// The greatest common divisor of two numbers that are not negative.
+fn common_divisor(a: i64, b: i64) -> i64 {
+    match b {
+        0 => a,
+        1 => 1,
+        _ => common_divisor(b, a % b),
+    }
+}

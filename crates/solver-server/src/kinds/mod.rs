@@ -3,6 +3,7 @@
 mod knapsack;
 mod multiset;
 mod queens;
+mod subset_sum;
 mod wildcard;
 
 use std::sync::Arc;
@@ -30,6 +31,7 @@ pub fn name(problem: &Option<Problem>) -> &'static str {
         Some(Kind::Combinations(_)) => "combinations",
         Some(Kind::Knapsack(_)) => "knapsack",
         Some(Kind::Wildcard(_)) => "wildcard",
+        Some(Kind::SubsetSum(_)) => "subset_sum",
     }
 }
 
@@ -45,6 +47,7 @@ pub async fn prepare(problem: Option<Problem>, meter: &Meter) -> Result<Checked,
         Some(Kind::Combinations(problem)) => multiset::check_combinations(problem),
         Some(Kind::Knapsack(problem)) => knapsack::check(problem, meter).await,
         Some(Kind::Wildcard(problem)) => wildcard::check(problem),
+        Some(Kind::SubsetSum(problem)) => subset_sum::check(problem, meter).await,
     };
     checked.map_err(|error| status::invalid_problem(&format!("problem.{name}"), &error))
 }

@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::frontier::{self, Outside, State};
 use super::ranking::{Load, Ranking};
 use crate::engine::sliced::CHUNK;
+use crate::problems::common_divisor;
 use crate::{Memory, Meter, Reservation};
 
 /// Which items a state has flipped: a bit for each of the latest stages, and a link to the earlier
@@ -168,13 +169,5 @@ impl CoreSearch {
         }
         let taken = self.ranks.iter().zip(is_taken).filter(|(_, is_taken)| *is_taken);
         taken.flat_map(|(ranks, _)| ranks.clone()).collect()
-    }
-}
-
-fn common_divisor(a: i64, b: i64) -> i64 {
-    match b {
-        0 => a,
-        1 => 1,
-        _ => common_divisor(b, a % b),
     }
 }

@@ -13,8 +13,7 @@ use std::sync::Arc;
 use crate::{Decision, Error, Fingerprint, Goal, InvalidProblem, Searchable, Setup, Tree};
 use border::BorderFirst;
 use fewest::FewestFirst;
-#[doc(hidden)]
-pub use rows::RowByRow;
+use rows::RowByRow;
 
 /// The largest board.
 pub const MAX_SIZE: usize = 20_000;
@@ -43,12 +42,6 @@ impl Queens {
         let placed = checked_squares("placed", placed, n)?;
         let blocked = checked_squares("blocked", blocked, n)?;
         Ok(Self(Arc::new(Board { n: n as usize, placed, blocked })))
-    }
-
-    /// The plain bitmask tree, for measuring the search loop itself.
-    #[doc(hidden)]
-    pub fn row_by_row(&self) -> RowByRow {
-        RowByRow::new(&self.0)
     }
 }
 

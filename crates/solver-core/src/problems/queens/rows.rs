@@ -14,7 +14,7 @@ struct Attacks {
 
 /// Boards of up to 32 rows, in lexicographic order. A choice is the bit of a column.
 #[derive(Clone)]
-pub struct RowByRow {
+pub(super) struct RowByRow {
     n: usize,
     row: usize,
     /// The squares that the placed queens and the blocked squares leave in each row.
@@ -27,7 +27,7 @@ pub struct RowByRow {
 const LEVELS: usize = 2 * MAX_MASKED;
 
 impl RowByRow {
-    pub(super) fn new(board: &Board) -> Self {
+    pub fn new(board: &Board) -> Self {
         let mut allowed = [0; LEVELS];
         for (row, allowed) in (0..).zip(&mut allowed[..board.n]) {
             let free = |open, &queen| open & !attacked(queen, row);

@@ -125,7 +125,7 @@ fn every_kernel_that_this_cpu_has_agrees_with_the_plain_tree() {
             assert_eq!(Kernel::default().count_with(isa, &rows).0, Some(expected), "{name}");
         }
     });
-    assert_eq!(Search::new(empty(11).row_by_row()).count(), 2680);
+    assert_eq!(Search::new(RowByRow::new(&empty(11).0)).count(), 2680);
 }
 
 #[test]

@@ -1,0 +1,117 @@
+"""Timing processes, and printing tables."""
+
+import csv
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+RELEASE = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release"
+CLEW = RELEASE / "clew"
+
+Command = Sequence[object]
+
+
+@dataclass(order=True)
+class Timing:
+    seconds: float
+    out: str
+    err: str
+
+
+def timed(*command: object, keep_output: bool = True, **environment: str) -> Timing:
+    """The wall time of a whole process."""
+    started = time.perf_counter()
+    result = subprocess.run(
+        [str(word) for word in command],
+        stdout=subprocess.PIPE if keep_output else subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        env=os.environ | environment,
+        check=False,
+    )
+    seconds = time.perf_counter() - started
+    if result.returncode not in (0, 3):
+        raise RuntimeError(f"{command} failed: {result.stderr}")
+    return Timing(seconds, (result.stdout or "").strip(), result.stderr.strip())
+
+
+def race(*commands: Command, rounds: int = 3, keep_output: bool = True) -> list[Timing]:
+    """Runs the commands in turn, and gives each one's best run."""
+    runs = [[timed(*it, keep_output=keep_output) for it in commands] for _ in range(rounds)]
+    return [min(column) for column in zip(*runs)]
+
+
+def peak_megabytes(*command: object) -> float:
+    """A process's peak memory. A child starts with its parent's, so this has a floor."""
+    words = [str(word) for word in command]
+    process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return os.wait4(process.pid, 0)[2].ru_maxrss * 1024 / 1e6
+
+
+def in_process(*arguments: object) -> list[float]:
+    return [float(cell) for cell in timed(RELEASE / "clew-bench", *arguments).out.split("\t")]
+
+
+def peer(*arguments: object, limit: float) -> tuple[float, int] | None:
+    """A Python peer's own time and its answer, or None if it gave none within the limit."""
+    command = [sys.executable, str(ROOT / "bench/peers.py"), *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        if process.stdout.readline() != "ready\n":
+            raise RuntimeError("the peer did not start; pip install -r bench/requirements.txt")
+        try:
+            process.wait(limit)
+        except subprocess.TimeoutExpired:
+            process.kill()
+        figures = process.stdout.read().split()
+    return (float(figures[-2]), int(figures[-1])) if process.returncode == 0 else None
+
+
+@contextmanager
+def server() -> Iterator[tuple[str, int]]:
+    """A server on loopback: its address and its process id."""
+    flags = ["--listen", "127.0.0.1:0", "--log-format", "json"]
+    with open(ROOT / "target/bench-server.log", "w+") as log:
+        process = subprocess.Popen([str(RELEASE / "clew-server"), *flags], stderr=log)
+        try:
+            time.sleep(0.5)
+            yield json.loads(Path(log.name).read_text().splitlines()[0])["address"], process.pid
+        finally:
+            process.kill()
+            process.wait()
+
+
+@dataclass
+class Bench:
+    data: Path
+    scratch: Path
+
+    def compile(self, source: str, *flags: str) -> Path:
+        program = self.scratch / Path(source).stem
+        compiler = "gcc" if source.endswith(".c") else "g++"
+        timed(compiler, "-O3", "-march=native", "-o", program, self.data / source, *flags)
+        return program
+
+    def cases(self, index: str) -> list[dict[str, str]]:
+        with open(self.data / "cases" / index) as file:
+            return list(csv.DictReader(file, delimiter="\t" if index.endswith(".tsv") else ","))
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def header(*cells: str) -> None:
+    row(*cells)
+    print("|" + "---|" * len(cells))

@@ -1,0 +1,40 @@
+"""Runs Clew beside its baselines and prints the tables of docs/performance.md.
+
+    python3 bench/run.py DATA [SECTION...]
+
+DATA is a folder with `baselines/`, `probes/` and `cases/`; docs/performance.md says what they hold.
+"""
+
+import argparse
+import subprocess
+import tempfile
+from pathlib import Path
+
+import money
+import queens
+import service
+from harness import ROOT, Bench
+
+SECTIONS = {
+    "queens": queens.section,
+    "service": service.section,
+    "knapsack": money.knapsack,
+    "subset-sum": money.subset_sum,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
+    arguments = parser.parse_args()
+    subprocess.run(["cargo", "build", "--release", "--workspace", "-q"], cwd=ROOT, check=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(arguments.data.resolve(), Path(scratch))
+        for name in arguments.sections or SECTIONS:
+            print(f"\n## {name}\n")
+            SECTIONS[name](bench)
+
+
+if __name__ == "__main__":
+    main()

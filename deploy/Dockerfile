@@ -1,0 +1,15 @@
+ARG RUST_IMAGE=rust:1.95-bookworm
+ARG RUNTIME_IMAGE=debian:bookworm-slim
+
+FROM ${RUST_IMAGE} AS build
+WORKDIR /src
+COPY . .
+RUN cargo build --release --locked --bin clew --bin clew-server
+
+FROM ${RUNTIME_IMAGE}
+COPY --from=build /src/target/release/clew /src/target/release/clew-server /usr/local/bin/
+USER 65532:65532
+ENV CLEW_LISTEN=0.0.0.0:50051
+EXPOSE 50051
+HEALTHCHECK --interval=5s --timeout=6s --start-period=5s CMD ["clew", "health"]
+ENTRYPOINT ["clew-server"]

@@ -1,0 +1,8 @@
+//! End-to-end tests of `clew` and `clew-server`.
+
+mod checkpoints;
+mod cli;
+mod faults;
+mod operations;
+mod service;
+mod tables;
