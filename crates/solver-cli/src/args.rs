@@ -2,12 +2,12 @@
 
 use std::num::NonZeroU64;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use solver_proto::v1::Goal;
 
-use crate::kinds::{knapsack, multiset, queens, subset_sum, wildcard};
+use crate::kinds::{flatzinc, knapsack, multiset, queens, subset_sum, wildcard};
 use crate::problem_file;
 use crate::shard::Shard;
 
@@ -53,9 +53,17 @@ pub enum Command {
         after_help = "Example:\n  clew subset-sum invoices.csv --target 4424.49 --max-size 5 --group-by Customer"
     )]
     SubsetSum(subset_sum::Args),
+    /// Solve a FlatZinc model, as a MiniZinc solver does
+    #[command(
+        after_help = "Example:\n  clew flatzinc --install && minizinc --solver clew model.mzn"
+    )]
+    Flatzinc(flatzinc::Args),
     /// Solve any problem from a JSON or TOML file
     #[command(after_help = "Example:\n  echo '{\"queens\": {\"n\": 6}}' | clew solve -")]
     Solve(problem_file::Args),
+    /// Name the rules of a model that cannot hold together; exits 0 if it is solvable, 1 if not
+    #[command(after_help = "Example:\n  clew explain roster.toml --time-limit 30s")]
+    Explain(problem_file::Args),
     /// Ask a server whether it is serving; exits 0 if it is, and 1 if not
     #[command(after_help = "Example:\n  clew health --server localhost:50051")]
     Health,
@@ -126,6 +134,15 @@ pub struct SearchArgs {
     pub format: Format,
     #[command(flatten)]
     pub goal: GoalArgs,
+}
+
+impl SearchArgs {
+    /// When the time limit passes, if it starts now.
+    pub fn deadline(&self) -> Option<Instant> {
+        /// As good as no limit, and safe to add to an `Instant`.
+        const CENTURY: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
+        self.time_limit.map(|limit| Instant::now() + limit.min(CENTURY))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

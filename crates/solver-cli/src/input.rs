@@ -3,19 +3,23 @@
 use std::io::{Read, stdin};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use solver_proto::v1::problem::Kind;
+
+use crate::kinds::View;
 
 pub struct Input {
     pub problem: Kind,
     pub origin: Option<Origin>,
+    /// How to show the search, if not in the usual way for its kind.
+    pub view: Option<Box<dyn View>>,
     /// The problem's texts are yet to come, as the lines of standard input.
     pub reads_lines: bool,
 }
 
 impl From<Kind> for Input {
     fn from(problem: Kind) -> Self {
-        Self { problem, origin: None, reads_lines: false }
+        Self { problem, origin: None, view: None, reads_lines: false }
     }
 }
 
@@ -52,10 +56,10 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     read.with_context(|| format!("cannot read {}", name(path)))
 }
 
-/// The library heeds a byte-order mark, and otherwise tells UTF-8 from the legacy encodings. The
-/// hint makes it lean to Windows-1252, as a few currency signs are too little to go on.
-pub fn decode(bytes: &[u8]) -> String {
-    let mut detector = chardetng::EncodingDetector::new(chardetng::Iso2022JpDetection::Deny);
-    detector.feed(bytes, true);
-    detector.guess(Some(b"uk"), chardetng::Utf8Detection::Allow).decode(bytes).0.into_owned()
+/// Reads a file in a format that is UTF-8 by definition, unless a byte-order mark says otherwise.
+pub fn read_text(path: &Path) -> Result<String> {
+    let bytes = read(path)?;
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    ensure!(!is_malformed, "{} is not UTF-8 text", name(path));
+    Ok(text.into_owned())
 }

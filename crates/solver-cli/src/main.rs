@@ -3,7 +3,9 @@
 mod args;
 mod checkpoint;
 mod client;
+mod explain;
 mod input;
+mod install;
 mod kinds;
 mod lines;
 mod output;
@@ -50,7 +52,7 @@ fn main() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
-async fn run(Cli { command, search, connection }: Cli) -> Result<Exit> {
+async fn run(Cli { command, mut search, connection }: Cli) -> Result<Exit> {
     let input = match command {
         Command::Queens(args) => args.input(),
         Command::Permutations(args) => args.input(),
@@ -58,7 +60,16 @@ async fn run(Cli { command, search, connection }: Cli) -> Result<Exit> {
         Command::Knapsack(args) => args.input()?,
         Command::Match(args) => args.input(),
         Command::SubsetSum(args) => args.input()?,
+        Command::Flatzinc(kinds::flatzinc::Args { install: Some(folder), .. }) => {
+            return install::install(folder);
+        }
+        Command::Flatzinc(args) => args.input(&mut search)?,
         Command::Solve(args) => args.input()?,
+        Command::Explain(args) => {
+            let input = args.input()?;
+            return explain::explain(Client::new(&connection, watch_signals()?)?, &search, input)
+                .await;
+        }
         Command::Health => return client::health(&connection).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

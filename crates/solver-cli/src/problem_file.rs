@@ -26,7 +26,7 @@ impl Args {
 }
 
 pub fn read(path: &Path) -> Result<Kind> {
-    let text = input::decode(&input::read(path)?);
+    let text = input::read_text(path)?;
     parse(&text).with_context(|| input::name(path))
 }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow, bail};
 use num_bigint::BigUint;
 use solver_proto::v1::{Outcome, SolveRequest, SolveResponse};
-use tonic::{Code, Status, Streaming};
+use tonic::{Code, Response, Status, Streaming};
 use tonic_types::StatusExt;
 
 use crate::client::{self, Client};
@@ -18,18 +18,18 @@ const LONGEST_DELAY: Duration = Duration::from_secs(2);
 const GRACE: Duration = Duration::from_millis(500);
 
 /// Decides whether, and when, to call again after a failure.
-pub struct Backoff {
+struct Backoff {
     failing_since: Option<Instant>,
     delay: Duration,
 }
 
 impl Backoff {
-    pub fn new() -> Self {
+    fn new() -> Self {
         Self { failing_since: None, delay: FIRST_DELAY }
     }
 
     /// Waits before the next attempt, or gives the error if there should be none.
-    pub async fn wait(&mut self, client: &mut Client, status: Status) -> Result<()> {
+    async fn wait(&mut self, client: &mut Client, status: Status) -> Result<()> {
         let is_from_clew = status.get_details_error_info().is_some();
         let retry_delay = status.get_details_retry_info().and_then(|info| info.retry_delay);
         client.was_reached |= is_from_clew;
@@ -101,6 +101,29 @@ pub async fn unless_stopped<T>(
     }
 }
 
+/// Makes a call that has one response, again after each passing failure. The inner error says which
+/// of the user's limits stopped it first.
+pub async fn call_until_answered<T>(
+    client: &mut Client,
+    deadline: Option<Instant>,
+    call: impl AsyncFn(&mut Client) -> Result<Response<T>, Status>,
+) -> Result<Result<T, Outcome>> {
+    let (watcher, mut backoff) = (client.clone(), Backoff::new());
+    let calling = async {
+        loop {
+            match call(client).await {
+                Ok(response) => return anyhow::Ok(response.into_inner()),
+                Err(status) => backoff.wait(client, status).await?,
+            }
+        }
+    };
+    match unless_stopped(&watcher, deadline, calling).await {
+        Ok(Err(_)) if watcher.stop.is_cancelled() => Ok(Err(Outcome::Interrupted)),
+        Ok(answer) => answer.inspect(|_| client.was_reached = true).map(Ok),
+        Err(outcome) => Ok(Err(outcome)),
+    }
+}
+
 pub struct Resuming<'a> {
     client: &'a mut Client,
     /// Its cursor is always that of the last response.
@@ -110,12 +133,14 @@ pub struct Resuming<'a> {
     backoff: Backoff,
     /// Solutions received or counted, over all calls.
     pub count: BigUint,
+    pub nodes: u64,
 }
 
 struct Call {
     stream: Streaming<SolveResponse>,
     first_cursor: String,
     count_before: BigUint,
+    nodes_before: u64,
 }
 
 impl<'a> Resuming<'a> {
@@ -127,6 +152,7 @@ impl<'a> Resuming<'a> {
             call: None,
             backoff: Backoff::new(),
             count: BigUint::ZERO,
+            nodes: 0,
         }
     }
 
@@ -174,7 +200,7 @@ impl<'a> Resuming<'a> {
         let stream = self.client.stub.solve(request).await?.into_inner();
         self.client.was_reached = true;
         let (first_cursor, count_before) = (self.request.cursor.clone(), self.count.clone());
-        self.call = Some(Call { stream, first_cursor, count_before });
+        self.call = Some(Call { stream, first_cursor, count_before, nodes_before: self.nodes });
         Ok(())
     }
 
@@ -196,6 +222,9 @@ impl<'a> Resuming<'a> {
             Some(count) => &call.count_before + count,
             None => &self.count + response.solutions.len(),
         };
+        if let Some(progress) = &response.progress {
+            self.nodes = call.nodes_before.saturating_add(progress.nodes);
+        }
         if has_moved || !goes_on {
             self.backoff = Backoff::new();
         } else {

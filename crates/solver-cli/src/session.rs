@@ -15,12 +15,10 @@ use crate::checkpoint::{Checkpoint, State};
 use crate::client::Client;
 use crate::input::{Input, Origin};
 use crate::kinds::{self, View};
-use crate::output::{self, Ending, Printer, ProgressBar};
+use crate::output::{Ending, Printer, ProgressBar};
 use crate::resuming::{Refusal, Resuming};
 
 const BATCH: u32 = 4096;
-/// As good as no time limit, and safe to add to an `Instant`.
-const CENTURY: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(2);
 
 pub struct Session {
@@ -33,7 +31,9 @@ pub struct Session {
     /// The limit is the kind's own, for terminals, and not the user's.
     is_preview: bool,
     checkpoint: Option<Checkpoint>,
+    started: Instant,
     saved_at: Instant,
+    nodes: u64,
     pub state: State,
     /// The checkpoint was finished before this run.
     is_repeat: bool,
@@ -44,7 +44,8 @@ pub struct Session {
 
 impl Session {
     pub fn new(client: Client, args: SearchArgs, input: &Input) -> Result<Self> {
-        let view = kinds::view(&input.problem);
+        let usual = kinds::view(&input.problem);
+        let view = input.view.as_deref().unwrap_or(&*usual);
         let given_goal = args.goal.goal()?;
         let goal = given_goal.unwrap_or_else(|| view.default_goal());
         let is_bare = given_goal.is_none() && args.limit.is_none() && stdout().is_terminal();
@@ -56,11 +57,13 @@ impl Session {
         Ok(Self {
             client,
             goal,
-            deadline: args.time_limit.map(|limit| Instant::now() + limit.min(CENTURY)),
+            deadline: args.deadline(),
             limit: args.limit.map(u64::from).or(preview),
             is_preview: preview.is_some(),
             checkpoint,
+            started: Instant::now(),
             saved_at: Instant::now(),
+            nodes: 0,
             is_repeat: state.finished,
             state,
             bound: None,
@@ -71,7 +74,7 @@ impl Session {
     }
 
     pub async fn solve(mut self, input: Input) -> Result<Exit> {
-        let view = kinds::view(&input.problem);
+        let view = input.view.unwrap_or_else(|| kinds::view(&input.problem));
         let searched = self.search(&input.problem, &*view).await;
         let outcome = searched.map_err(|error| self.explain(error, input.origin.as_ref()))?;
         self.close(outcome, &*view)
@@ -117,6 +120,7 @@ impl Session {
         };
         let taken = u64::try_from(&responses.count).unwrap_or(u64::MAX);
         self.limit = self.limit.map(|limit| limit.saturating_sub(taken));
+        self.nodes += responses.nodes;
         self.client = client;
         self.state.finished = outcome == Outcome::Complete;
         self.save()?;
@@ -129,7 +133,7 @@ impl Session {
 
     /// Prints a response's solutions, and only then moves the state past them.
     fn take(&mut self, mut response: SolveResponse, count: BigUint, view: &dyn View) -> Result<()> {
-        if !response.solutions.is_empty() && !self.holds_back_best() {
+        if !response.solutions.is_empty() && !self.holds_back_best(view) {
             self.bar.suspend(|| self.printer.print(&response.solutions, view))?;
         }
         if self.goal == Goal::Best {
@@ -146,8 +150,8 @@ impl Session {
     }
 
     /// Whether improvements are only shown as progress, and the last one printed at the end.
-    fn holds_back_best(&self) -> bool {
-        self.goal == Goal::Best && self.args.format != Format::Json
+    fn holds_back_best(&self, view: &dyn View) -> bool {
+        self.goal == Goal::Best && self.args.format != Format::Json && !view.prints_improvements()
     }
 
     fn save(&mut self) -> Result<()> {
@@ -160,9 +164,9 @@ impl Session {
         self.bar.clear();
         if self.goal == Goal::Count && matches!(outcome, Outcome::Complete | Outcome::LimitReached)
         {
-            self.printer.print_line(&self.state.count.to_string())?;
+            self.printer.write(|out| writeln!(out, "{}", self.state.count))?;
         }
-        if self.holds_back_best() || self.is_repeat {
+        if self.holds_back_best(view) || self.is_repeat {
             self.printer.print(self.state.best.as_slice(), view)?;
         }
         let ending = Ending {
@@ -171,10 +175,11 @@ impl Session {
             state: &self.state,
             bound: self.bound.as_deref(),
             time_limit: self.args.time_limit.unwrap_or_default(),
+            elapsed: self.started.elapsed(),
+            nodes: self.nodes,
             is_preview: self.is_preview,
         };
-        output::note(&ending.line(view));
-        Ok(ending.exit())
+        Ok(self.printer.write(|out| view.close(&ending, out))?)
     }
 
     /// Puts the service's refusal in terms of the user's own files.

@@ -11,7 +11,7 @@ use solver_proto::v1::{Goal, Outcome, SolveRequest, SplitRequest};
 
 use crate::checkpoint::short_hash;
 use crate::client::Client;
-use crate::resuming::{Backoff, Resuming, unless_stopped};
+use crate::resuming::{Resuming, call_until_answered};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shard {
@@ -66,21 +66,11 @@ impl Shard {
         }
         let (problem, goal) = (request.problem.clone(), request.goal);
         let request = SplitRequest { problem, goal, cursor, parts: self.of };
-        let (watcher, mut backoff) = (client.clone(), Backoff::new());
-        let splitting = async {
-            loop {
-                match client.stub.split(request.clone()).await {
-                    Ok(response) => return anyhow::Ok(response.into_inner().cursors),
-                    Err(status) => backoff.wait(client, status).await?,
-                }
-            }
-        };
-        let cursors = match unless_stopped(&watcher, deadline, splitting).await {
-            Ok(Err(_)) if watcher.stop.is_cancelled() => return Ok(Err(Outcome::Interrupted)),
-            Ok(cursors) => cursors?,
+        let call = async |client: &mut Client| client.stub.split(request.clone()).await;
+        let cursors = match call_until_answered(client, deadline, call).await? {
+            Ok(response) => response.cursors,
             Err(outcome) => return Ok(Err(outcome)),
         };
-        client.was_reached = true;
         let cursor = cursors.get(self.index as usize).context("the server sent too few parts")?;
         Ok(Ok(Part { cursor: cursor.clone(), split: short_hash(&cursors.join(" ")) }))
     }

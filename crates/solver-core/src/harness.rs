@@ -58,18 +58,20 @@ pub fn split(problem: &impl Searchable, goal: Goal, cursor: &str, parts: usize) 
     Meter::run(async |meter| Job::split(problem, goal, cursor, parts, meter).await).unwrap()
 }
 
-/// Checks every goal that applies. `score` is for problems with an objective.
+/// Checks every goal that applies.
 pub fn check<P>(problem: &P, expected: Vec<P::Solution>, random: &mut Rng)
 where
     P: Searchable<Solution: Ord + Debug + Clone>,
 {
-    check_scored(problem, expected, |_| 0, random);
+    check_scored(problem, expected, |_| 0, Clone::clone, random);
 }
 
+/// The same with an objective. `unscored` gives a solution as a plain listing would show it.
 pub fn check_scored<P>(
     problem: &P,
     mut expected: Vec<P::Solution>,
     score: impl Fn(&P::Solution) -> Score,
+    unscored: impl Fn(&P::Solution) -> P::Solution,
     random: &mut Rng,
 ) where
     P: Searchable<Solution: Ord + Debug + Clone>,
@@ -84,7 +86,7 @@ pub fn check_scored<P>(
             let Trial { mut found, count, .. } = trial;
             let context = format!("{goal:?}, {way:?}");
             assert!(
-                found.iter().all(|one| expected.binary_search(one).is_ok()),
+                found.iter().all(|one| expected.binary_search(&unscored(one)).is_ok()),
                 "{context}: {found:?}"
             );
             if goal == Goal::Best && way != Way::Split {
@@ -99,7 +101,8 @@ pub fn check_scored<P>(
                 Goal::Best => assert_eq!(found.iter().map(&score).max(), optimum, "{context}"),
                 Goal::AllBest => {
                     let ties = expected.iter().filter(|one| Some(score(one)) == optimum);
-                    assert_eq!(found, ties.cloned().collect::<Vec<_>>(), "{context}");
+                    assert!(found.iter().all(|one| Some(score(one)) == optimum), "{context}");
+                    assert!(found.iter().map(&unscored).eq(ties.cloned()), "{context}");
                 }
             }
         }

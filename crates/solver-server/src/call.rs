@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use tokio::time::sleep_until;
 use tokio_util::sync::CancellationToken;
-use tonic::{Code, Request, Status};
+use tonic::{Code, Request, Response, Status};
 use tracing::{Span, field};
 
 use crate::admission::Ticket;
@@ -114,6 +114,12 @@ impl Call {
 
     pub fn end(&mut self, ending: &str) {
         self.ending = Some(ending.into());
+    }
+
+    /// Ends a call that has one response.
+    pub fn answer<T>(&mut self, result: Result<T, Status>) -> Result<Response<T>, Status> {
+        self.end("OK");
+        result.map(Response::new).map_err(|status| self.fail(status))
     }
 
     pub fn fail(&mut self, status: Status) -> Status {

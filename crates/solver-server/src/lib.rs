@@ -6,6 +6,7 @@
 mod admission;
 mod auth;
 mod call;
+mod explain;
 mod kinds;
 mod metrics;
 mod serve;

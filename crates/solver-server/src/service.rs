@@ -7,14 +7,17 @@ use std::thread;
 use prost::Message;
 use solver_core::{Goal, Job, Memory, Meter, Pool};
 use solver_proto::v1::solver_service_server::{SolverService, SolverServiceServer};
-use solver_proto::v1::{self as wire, SolveRequest, SolveResponse, SplitRequest, SplitResponse};
+use solver_proto::v1::{
+    self as wire, ExplainRequest, ExplainResponse, SolveRequest, SolveResponse, SplitRequest,
+    SplitResponse,
+};
 use tokio_stream::Stream;
 use tokio_util::sync::CancellationToken;
 use tonic::{Request, Response, Status};
 
 use crate::call::Call;
 use crate::metrics::Metrics;
-use crate::{Limits, kinds, solve, status};
+use crate::{Limits, explain, kinds, solve, status};
 
 const MAX_PARTS: usize = 10_000;
 
@@ -61,9 +64,7 @@ impl Solver {
         F: Future<Output = Result<T, Status>> + Send + 'static,
     {
         let result = call.unless_stopped(self.pool.compute(start)).await.map_err(Status::from);
-        let result = result.and_then(|result| result.map_err(status::from_engine).flatten());
-        call.end("OK");
-        result.map(Response::new).map_err(|status| call.fail(status))
+        call.answer(result.and_then(|result| result.map_err(status::from_engine).flatten()))
     }
 }
 
@@ -76,6 +77,15 @@ impl SolverService for Solver {
     async fn solve(&self, request: Request<SolveRequest>) -> Result<Response<Responses>, Status> {
         let call = self.begin("Solve", kinds::name(&request.get_ref().problem), &request);
         solve::start(self, call, request.into_inner()).await.map(Response::new)
+    }
+
+    async fn explain(
+        &self,
+        request: Request<ExplainRequest>,
+    ) -> Result<Response<ExplainResponse>, Status> {
+        let mut call = self.begin("Explain", "model", &request);
+        let result = explain::explain(self, &mut call, request.into_inner()).await;
+        call.answer(result)
     }
 
     async fn split(

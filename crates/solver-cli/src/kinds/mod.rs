@@ -1,6 +1,8 @@
 //! For each kind of problem: its arguments, and how its solutions look.
 
+pub mod flatzinc;
 pub mod knapsack;
+pub mod model;
 pub mod multiset;
 pub mod queens;
 pub mod subset_sum;
@@ -13,6 +15,7 @@ use solver_proto::v1::problem::Kind;
 use solver_proto::v1::solution::Kind as Answer;
 use solver_proto::v1::{Goal, Solution};
 
+use crate::Exit;
 use crate::output::Ending;
 
 /// How the solutions of one problem are shown. `number` counts them from 1.
@@ -39,9 +42,14 @@ pub trait View {
         None
     }
 
-    /// A closing line for a whole search, if this kind can say more than the usual one.
-    fn closing_line(&self, _ending: &Ending) -> Option<String> {
-        None
+    /// Whether text output has each improvement, and not only the last.
+    fn prints_improvements(&self) -> bool {
+        false
+    }
+
+    /// Says how the search ended, and gives the exit status.
+    fn close(&self, ending: &Ending, _out: &mut dyn Write) -> io::Result<Exit> {
+        Ok(ending.announce(None))
     }
 }
 
@@ -54,6 +62,8 @@ pub fn view(problem: &Kind) -> Box<dyn View + '_> {
         }
         Kind::Knapsack(problem) => Box::new(knapsack::Packings(problem)),
         Kind::Wildcard(problem) => Box::new(wildcard::Matches { problem, first_index: 0 }),
+        Kind::Flatzinc(problem) => Box::new(flatzinc::Outputs::new(problem)),
+        Kind::Model(problem) => Box::new(model::Assignments::new(problem)),
         Kind::SubsetSum(problem) => Box::new(subset_sum::Subsets(problem)),
     }
 }

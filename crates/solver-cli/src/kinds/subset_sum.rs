@@ -5,6 +5,7 @@ use solver_proto::v1::subset_sum_problem::Entry;
 use solver_proto::v1::{Goal, SubsetSumProblem};
 
 use super::{Answer, Kind, View, label, separate, strings};
+use crate::Exit;
 use crate::input::Input;
 use crate::output::Ending;
 use crate::output::text::{cell, visible, write_table};
@@ -126,9 +127,9 @@ impl View for Subsets<'_> {
     }
 
     /// A match proves little on its own, so the line gives a verdict.
-    fn closing_line(&self, ending: &Ending) -> Option<String> {
+    fn close(&self, ending: &Ending, _: &mut dyn Write) -> io::Result<Exit> {
         let (count, advice) = (&ending.state.count, self.advice());
-        Some(match (u8::try_from(count), ending.is_complete()) {
+        let verdict = match (u8::try_from(count), ending.is_complete()) {
             (Ok(0), true) => "no match, search complete".into(),
             (Ok(1), true) if ending.goal == Goal::Any => {
                 "undecided: 1 match, and --any looks no further".into()
@@ -143,6 +144,7 @@ impl View for Subsets<'_> {
                 "ambiguous: at least {count} matches, {}; narrow it with {advice}",
                 ending.stop()
             ),
-        })
+        };
+        Ok(ending.announce(Some(verdict)))
     }
 }

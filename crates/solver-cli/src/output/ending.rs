@@ -7,7 +7,6 @@ use solver_proto::v1::{Goal, Outcome};
 
 use crate::Exit;
 use crate::checkpoint::State;
-use crate::kinds::View;
 
 pub struct Ending<'a> {
     pub goal: Goal,
@@ -15,6 +14,8 @@ pub struct Ending<'a> {
     pub state: &'a State,
     pub bound: Option<&'a str>,
     pub time_limit: Duration,
+    pub elapsed: Duration,
+    pub nodes: u64,
     /// The limit was the kind's own, for terminals.
     pub is_preview: bool,
 }
@@ -34,7 +35,9 @@ impl Ending<'_> {
         self.outcome == Outcome::Complete
     }
 
-    pub fn exit(&self) -> Exit {
+    /// Writes the closing line, and gives the exit status.
+    pub fn announce(&self, verdict: Option<String>) -> Exit {
+        super::note(&self.line(verdict));
         let is_empty = self.state.count == BigUint::ZERO && self.state.shard.is_none();
         match self.outcome {
             Outcome::Complete if is_empty => Exit::NoneExists,
@@ -43,9 +46,10 @@ impl Ending<'_> {
         }
     }
 
-    pub fn line(&self, view: &dyn View) -> String {
+    /// `verdict` is what the kind of problem has to say about a whole search, if more than usual.
+    pub fn line(&self, verdict: Option<String>) -> String {
         let Some(shard) = self.state.shard else {
-            return view.closing_line(self).unwrap_or_else(|| self.summary());
+            return verdict.unwrap_or_else(|| self.summary());
         };
         // A shard speaks only for its part.
         let split =

@@ -6,7 +6,6 @@ pub mod text;
 
 use std::io::{self, BufWriter, Stdout, Write};
 
-use serde::Serialize;
 use solver_proto::v1::Solution;
 
 use crate::args::Format;
@@ -38,29 +37,26 @@ impl Printer {
             let kind = solution.kind.as_ref().ok_or_else(foreign)?;
             self.printed += 1;
             match self.format {
-                Format::Json => {
-                    let mut json =
-                        serde_json::Serializer::with_formatter(&mut self.out, text::SafeJson);
-                    view.adjust(solution).serialize(&mut json)?;
-                    self.out.write_all(b"\n")?;
-                }
+                Format::Json => text::write_json(&view.adjust(solution), &mut self.out)?,
                 Format::Text => view.write_text(kind, self.printed, &mut self.out)?,
                 Format::Csv => {
                     let header = (self.printed == 1).then(|| view.header(kind));
-                    let mut csv =
-                        csv::WriterBuilder::new().buffer_capacity(256).from_writer(Vec::new());
-                    for row in header.into_iter().chain(view.rows(kind, self.printed)) {
-                        csv.write_record(row)?;
-                    }
-                    self.out.write_all(&csv.into_inner().map_err(|error| error.into_error())?)?;
+                    text::write_csv(
+                        header.into_iter().chain(view.rows(kind, self.printed)),
+                        &mut self.out,
+                    )?;
                 }
             }
         }
         self.out.flush()
     }
 
-    pub fn print_line(&mut self, line: &str) -> io::Result<()> {
-        writeln!(self.out, "{line}")?;
-        self.out.flush()
+    /// Lends the output, and then flushes it.
+    pub fn write<T>(
+        &mut self,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<T>,
+    ) -> io::Result<T> {
+        let result = write(&mut self.out)?;
+        self.out.flush().map(|()| result)
     }
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 /// Control characters other than the tab, and those that reorder the text around them.
@@ -26,8 +27,20 @@ pub fn cell(text: &str) -> String {
     format!("{}{}", if is_risky { "'" } else { "" }, visible(text))
 }
 
+pub fn write_csv(rows: impl Iterator<Item = Vec<String>>, out: &mut impl Write) -> io::Result<()> {
+    let mut csv = csv::WriterBuilder::new().buffer_capacity(256).from_writer(Vec::new());
+    rows.into_iter().try_for_each(|row| csv.write_record(row))?;
+    out.write_all(&csv.into_inner().map_err(|error| error.into_error())?)
+}
+
+/// Writes one line of JSON.
+pub fn write_json(value: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, SafeJson))?;
+    out.write_all(b"\n")
+}
+
 /// Compact JSON in which those characters are escaped too. JSON itself asks that for only some.
-pub struct SafeJson;
+struct SafeJson;
 
 impl serde_json::ser::Formatter for SafeJson {
     fn write_string_fragment<W: ?Sized + Write>(

@@ -51,6 +51,12 @@ impl Row {
     }
 }
 
+/// Spreadsheets save text as UTF-8 or Windows-1252, or with a byte-order mark, which `decode` heeds.
+pub fn decode(bytes: &[u8]) -> String {
+    let encoding = str::from_utf8(bytes).map_or(encoding_rs::WINDOWS_1252, |_| encoding_rs::UTF_8);
+    encoding.decode(bytes).0.into_owned()
+}
+
 /// A separator that no text holds, for a file of one column whose numbers have commas.
 pub const NO_SEPARATOR: u8 = 0x1f;
 

@@ -92,7 +92,7 @@ impl Table {
         let rows = if grid::is_workbook(&bytes) {
             grid::read_workbook(&bytes, args.sheet.as_deref())
         } else {
-            split_text(&input::decode(&bytes), &is_wanted, args)
+            split_text(&grid::decode(&bytes), &is_wanted, args)
         };
         let mut rows = rows.with_context(|| file.clone())?;
         let header = layout::header(&rows, &is_wanted).and_then(|index| {

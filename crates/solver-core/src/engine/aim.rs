@@ -71,6 +71,7 @@ impl<P: Problem> Aim<P> for Counting {
             return list(node);
         }
         match (problem.count_below(&mut self.0, budget), node) {
+            (Shortcut::Done, Node::Solved) => Verdict::CountAndLeave,
             (Shortcut::Done, _) => Verdict::Leave,
             (Shortcut::Paused | Shortcut::Improved, _) => Verdict::Pause,
             (Shortcut::Declined, Node::Solved) => {

@@ -69,6 +69,13 @@ pub trait Problem {
         Shortcut::Declined
     }
 
+    /// If the current node lies below one whose solutions all count as the same, that node's depth.
+    /// The engine then takes one witness from its subtree, and never divides or saves part of it.
+    #[inline]
+    fn witness_depth(&self) -> Option<usize> {
+        None
+    }
+
     /// Whether to abandon the latest choices and inspect from higher up. A [`Job`](crate::Job)
     /// asks before each node, but only for one solution or the best, where repeats do no harm.
     /// To stay complete, say yes ever more rarely.

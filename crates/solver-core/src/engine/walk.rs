@@ -93,11 +93,13 @@ impl<P: Problem> Walk<P> {
                 Verdict::Leave => None,
                 Verdict::CountAndLeave => {
                     observer.solved(&self.problem, self.stack.len());
+                    self.skip_other_witnesses(observer);
                     None
                 }
                 Verdict::ReportAndLeave => {
                     observer.solved(&self.problem, self.stack.len());
                     let solution = self.problem.solution();
+                    self.skip_other_witnesses(observer);
                     self.move_on(None, observer);
                     return Step::Found(solution);
                 }
@@ -145,6 +147,15 @@ impl<P: Problem> Walk<P> {
         self.nodes += 1;
         observer.enter(&self.problem, self.stack.len());
         true
+    }
+
+    #[inline]
+    fn skip_other_witnesses(&mut self, observer: &mut impl Observer<P>) {
+        let Some(depth) = self.problem.witness_depth() else { return };
+        while self.stack.len() > depth {
+            observer.leave(&self.problem, self.stack.len());
+            self.rewind(self.stack.len() - 1);
+        }
     }
 
     /// Takes back every choice below `depth`, so that the node there is searched afresh.

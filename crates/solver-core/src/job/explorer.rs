@@ -156,7 +156,8 @@ impl<P: Resumable, A: Aim<P>> Explorer<P, A> {
 
     /// The frames from depth `from` as decisions, without the choices that were given away.
     fn decisions(&self, from: usize) -> impl Iterator<Item = Decision> {
-        self.walk.stack.iter().enumerate().skip(from).map(|(depth, frame)| {
+        let written = self.walk.problem.witness_depth().unwrap_or(usize::MAX);
+        self.walk.stack.iter().take(written).enumerate().skip(from).map(|(depth, frame)| {
             let decision = self.walk.problem.describe(depth, frame.choice, &frame.rest);
             let last = if depth < self.walk.floor { decision.first } else { decision.last };
             Decision { last, ..decision }

@@ -23,6 +23,8 @@ use crate::{Budget, Error, Meter};
 /// How long a search keeps a thread before the others get their turn.
 pub(super) const SLICE: Duration = Duration::from_millis(2);
 pub(super) const STEPS_BETWEEN_CLOCKS: usize = 1 << 13;
+/// Searches are iterative. This is for reading the most deeply nested input that is allowed.
+const STACK_BYTES: usize = 16 << 20;
 const HEAD_START_NANOS: u64 = 5_000_000;
 
 /// Compute threads. Clones share them, and they exit when the last clone and job are gone.
@@ -56,7 +58,8 @@ impl Pool {
         let (queue, threads) = (Arc::<Queue>::default(), threads.max(1));
         for _ in 0..threads {
             let queue = queue.clone();
-            let builder = thread::Builder::new().name("clew-compute".into());
+            let builder =
+                thread::Builder::new().name("clew-compute".into()).stack_size(STACK_BYTES);
             builder.spawn(move || queue.serve()).expect("the system can start a thread");
         }
         Self(Arc::new(Owner { queue, threads }))

@@ -1,6 +1,9 @@
 //! The built-in problems. Each is checked when it is made, and is [`Searchable`](crate::Searchable).
 
+mod constraints;
+pub mod flatzinc;
 pub mod knapsack;
+pub mod model;
 pub mod multiset;
 pub mod queens;
 mod scale;

@@ -15,6 +15,9 @@ pub struct Scale {
 }
 
 impl Scale {
+    /// The scale of integers.
+    pub const WHOLE: Self = Self { places: 0, shown: 0 };
+
     /// The scale of `numbers`, and them in its units. `field` names the ith for an error. `bounds`
     /// are compared with sums but never added, so they need not be whole in these units.
     pub(crate) fn fit(

@@ -1,6 +1,8 @@
 //! From each kind of problem on the wire to the engine's, and from its solutions back.
 
+mod flatzinc;
 mod knapsack;
+pub mod model;
 mod multiset;
 mod queens;
 mod subset_sum;
@@ -31,6 +33,8 @@ pub fn name(problem: &Option<Problem>) -> &'static str {
         Some(Kind::Combinations(_)) => "combinations",
         Some(Kind::Knapsack(_)) => "knapsack",
         Some(Kind::Wildcard(_)) => "wildcard",
+        Some(Kind::Flatzinc(_)) => "flatzinc",
+        Some(Kind::Model(_)) => "model",
         Some(Kind::SubsetSum(_)) => "subset_sum",
     }
 }
@@ -47,6 +51,8 @@ pub async fn prepare(problem: Option<Problem>, meter: &Meter) -> Result<Checked,
         Some(Kind::Combinations(problem)) => multiset::check_combinations(problem),
         Some(Kind::Knapsack(problem)) => knapsack::check(problem, meter).await,
         Some(Kind::Wildcard(problem)) => wildcard::check(problem),
+        Some(Kind::Flatzinc(problem)) => flatzinc::check(problem, meter).await,
+        Some(Kind::Model(problem)) => model::check(problem, meter).await,
         Some(Kind::SubsetSum(problem)) => subset_sum::check(problem, meter).await,
     };
     checked.map_err(|error| status::invalid_problem(&format!("problem.{name}"), &error))

@@ -31,7 +31,7 @@ fn every_goal_matches_brute_force() {
             }
         }
         let score = |packing: &Packing| packing.value.mantissa();
-        check_scored(&knapsack(items, capacity, least), expected, score, random);
+        check_scored(&knapsack(items, capacity, least), expected, score, Clone::clone, random);
     });
 }
 

@@ -1,0 +1,5 @@
+predicate clew_inverse(array[int] of var int: f, int: first_f, array[int] of var int: g, int: first_g);
+
+predicate fzn_inverse(array[int] of var int: f, array[int] of var int: invf) =
+    if length(f) = 0 \/ length(invf) = 0 then length(f) = length(invf)
+    else clew_inverse(f, min(index_set(f)), invf, min(index_set(invf))) endif;

@@ -1,0 +1,293 @@
+//! Sums and Boolean formulas. They stay symbolic for as long as they can, so that a rule such as
+//! `a + b <= 4 || c == 2` becomes one propagator and no helper variable.
+
+use std::ops::Not;
+
+use super::builder::{Builder, Built, Global, TooLarge};
+use super::propagators::{Linear, Member, Relation, Term};
+use super::terms::{Int, Literal, MAX_VALUE, Set, Test};
+use crate::problems::common_divisor;
+
+/// A constant plus multiples of variables. Its parts are wide, so that overflow shows in their size.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Sum {
+    terms: Vec<(u32, i128)>,
+    constant: i128,
+}
+
+impl From<Int> for Sum {
+    fn from(x: Int) -> Self {
+        let terms = if x.variable == 0 { Vec::new() } else { vec![(x.variable, 1)] };
+        Self { terms, constant: x.offset.into() }
+    }
+}
+
+impl Sum {
+    pub fn as_constant(&self) -> Option<i128> {
+        self.terms.is_empty().then_some(self.constant)
+    }
+
+    /// The variables, each with whether the sum grows with it.
+    pub fn directions(&self) -> impl Iterator<Item = (u32, bool)> {
+        self.terms.iter().map(|&(variable, coefficient)| (variable, coefficient > 0))
+    }
+
+    /// Adds `factor` times another sum.
+    pub fn add(&mut self, other: &Sum, factor: i128, builder: &mut Builder) -> Built {
+        builder.grow(other.terms.len() / 4)?;
+        let scaled = |number: i128| {
+            let product = number.checked_mul(factor).filter(|it| it.unsigned_abs() <= 1 << 80);
+            product.ok_or(TooLarge::Value)
+        };
+        for &(variable, coefficient) in &other.terms {
+            self.terms.push((variable, scaled(coefficient)?));
+        }
+        self.constant += scaled(other.constant)?;
+        Ok(())
+    }
+
+    pub fn minus(mut self, other: &Sum, builder: &mut Builder) -> Built<Sum> {
+        self.add(other, -1, builder).map(|()| self)
+    }
+
+    /// Merges the terms of each variable, and gives the sum's bounds.
+    fn settle(&mut self, builder: &Builder) -> Built<(i128, i128)> {
+        self.terms.sort_unstable();
+        self.terms.dedup_by(|later, first| {
+            first.1 += if later.0 == first.0 { later.1 } else { 0 };
+            later.0 == first.0
+        });
+        self.terms.retain(|term| term.1 != 0);
+        let (mut min, mut max, mut reach) = (self.constant, self.constant, self.constant.abs());
+        for &(variable, coefficient) in &self.terms {
+            let (low, high) = builder.bounds(Int { variable, offset: 0 });
+            let coefficient = i128::from(Builder::checked(coefficient)?);
+            let (a, b) = (coefficient * i128::from(low), coefficient * i128::from(high));
+            (min, max, reach) = (min + a.min(b), max + a.max(b), reach + a.abs().max(b.abs()));
+            // Propagators work in 64 bits, on partial sums and their differences.
+            if reach >= 2 * i128::from(MAX_VALUE) {
+                return Err(TooLarge::Value);
+            }
+        }
+        Ok((min, max))
+    }
+}
+
+#[derive(Clone)]
+pub(crate) enum Formula {
+    Literal(Literal),
+    /// How a settled sum of two or more variables relates to zero.
+    Linear(Sum, Relation),
+    Member(Int, Set),
+    Global(Box<Global>, bool),
+    All(Vec<Formula>),
+    Any(Vec<Formula>),
+}
+
+impl From<Literal> for Formula {
+    fn from(literal: Literal) -> Self {
+        Formula::Literal(literal)
+    }
+}
+
+impl From<bool> for Formula {
+    fn from(is_true: bool) -> Self {
+        Formula::Literal(if is_true { Literal::TRUE } else { Literal::FALSE })
+    }
+}
+
+impl From<Global> for Formula {
+    fn from(global: Global) -> Self {
+        Formula::Global(Box::new(global), true)
+    }
+}
+
+impl Not for Formula {
+    type Output = Formula;
+
+    fn not(self) -> Formula {
+        match self {
+            Formula::Literal(literal) => Formula::Literal(!literal),
+            Formula::Linear(sum, Relation::Equal) => Formula::Linear(sum, Relation::Unequal),
+            Formula::Linear(sum, Relation::Unequal) => Formula::Linear(sum, Relation::Equal),
+            Formula::Linear(mut sum, Relation::AtMost) => {
+                sum.terms.iter_mut().for_each(|term| term.1 = -term.1);
+                Formula::Linear(Sum { constant: 1 - sum.constant, ..sum }, Relation::AtMost)
+            }
+            Formula::Member(x, set) => Formula::Member(x, set.complement()),
+            Formula::Global(global, holds) => Formula::Global(global, !holds),
+            Formula::All(parts) => Formula::Any(parts.into_iter().map(Not::not).collect()),
+            Formula::Any(parts) => Formula::All(parts.into_iter().map(Not::not).collect()),
+        }
+    }
+}
+
+impl Builder {
+    /// How a sum relates to zero, in the simplest form that says so.
+    pub fn relate(&mut self, mut sum: Sum, relation: Relation) -> Built<Formula> {
+        let (min, max) = sum.settle(self)?;
+        let coefficients = sum.terms.iter().map(|term| term.1.abs() as i64);
+        let divisor = i128::from(coefficients.fold(0, |a, b| common_divisor(b, a)).max(1));
+        let is_never_zero = min > 0 || max < 0 || sum.constant % divisor != 0;
+        match relation {
+            Relation::AtMost if max <= 0 || min > 0 => return Ok((max <= 0).into()),
+            Relation::Equal if is_never_zero || min == max => return Ok((!is_never_zero).into()),
+            Relation::Unequal if is_never_zero || min == max => return Ok(is_never_zero.into()),
+            _ => {}
+        }
+        sum.terms.iter_mut().for_each(|term| term.1 /= divisor);
+        sum.constant = -(-sum.constant).div_euclid(divisor);
+        let [(variable, sign)] = sum.terms[..] else { return Ok(Formula::Linear(sum, relation)) };
+        let test = match relation {
+            Relation::AtMost if sign > 0 => Test::AtMost,
+            Relation::AtMost => Test::AtLeast,
+            Relation::Equal => Test::Equal,
+            Relation::Unequal => Test::Unequal,
+        };
+        Ok(Literal { variable, test, value: (-sum.constant * sign) as i64 }.into())
+    }
+
+    /// A constant if the variable's bounds settle the formula, and otherwise the formula.
+    fn simplify(&self, formula: Formula) -> Formula {
+        let (x, set) = match &formula {
+            Formula::Member(x, set) => (*x, set.clone()),
+            Formula::Literal(it @ Literal { test: Test::Unequal, value, .. }) => {
+                (it.subject(), Set::of([*value]).complement())
+            }
+            _ => return formula,
+        };
+        let (min, max) = self.bounds(x);
+        match *set.within(min, max) {
+            [] => false.into(),
+            [(low, high)] if low <= min && max <= high => true.into(),
+            _ => formula,
+        }
+    }
+
+    pub fn compare(&mut self, x: Int, relation: Relation, y: Int) -> Built<Formula> {
+        let difference = Sum::from(x).minus(&y.into(), self)?;
+        self.relate(difference, relation)
+    }
+
+    /// A sum as one integer.
+    pub fn materialise(&mut self, mut sum: Sum) -> Built<Int> {
+        let (min, max) = sum.settle(self)?;
+        Self::checked(min).and(Self::checked(max))?;
+        match sum.terms[..] {
+            [] => Ok(Int::constant(sum.constant as i64)),
+            [(variable, 1)] => Ok(Int { variable, offset: sum.constant as i64 }),
+            _ => {
+                let total = self.int(min, max)?;
+                let difference = sum.minus(&total.into(), self)?;
+                let definition = self.relate(difference, Relation::Equal)?;
+                self.require(definition).map(|()| total)
+            }
+        }
+    }
+
+    /// A formula as 0 or 1.
+    pub fn indicator(&mut self, formula: Formula) -> Built<Int> {
+        let literal = self.reify(formula)?;
+        let (x, bounds) = (literal.subject(), self.bounds(literal.subject()));
+        match (literal.as_constant(), literal.test) {
+            (Some(is_true), _) => Ok(Int::constant(is_true.into())),
+            (_, Test::AtLeast | Test::Equal) if bounds == (literal.value - 1, literal.value) => {
+                Ok(x.plus(-bounds.0))
+            }
+            _ => {
+                let indicator = self.int(0, 1)?;
+                self.equate(indicator.is_true(), literal.into()).map(|()| indicator)
+            }
+        }
+    }
+
+    pub fn require(&mut self, formula: Formula) -> Built {
+        self.require_if(Literal::TRUE, formula)
+    }
+
+    /// Makes `literal` true exactly when the formula is.
+    pub fn equate(&mut self, literal: Literal, formula: Formula) -> Built {
+        let formula = self.flatten(formula)?;
+        self.require_if(literal, formula.clone())?;
+        self.require_if(!literal, !formula)
+    }
+
+    /// A literal that is true exactly when the formula is. So helpers never have a choice of value.
+    pub fn reify(&mut self, formula: Formula) -> Built<Literal> {
+        match self.simplify(formula) {
+            Formula::Literal(literal) => Ok(literal),
+            Formula::Global(global, holds) => {
+                self.reify_global(*global).map(|it| if holds { it } else { !it })
+            }
+            Formula::All(parts) if parts.is_empty() => Ok(Literal::TRUE),
+            Formula::All(mut parts) | Formula::Any(mut parts) if parts.len() == 1 => {
+                self.reify(parts.remove(0))
+            }
+            formula => {
+                let literal = self.int(0, 1)?.is_true();
+                self.equate(literal, formula).map(|()| literal)
+            }
+        }
+    }
+
+    /// The same formula with literals for its parts, so that it is cheap to use twice.
+    fn flatten(&mut self, formula: Formula) -> Built<Formula> {
+        let mut literals = |parts: Vec<Formula>| -> Built<Vec<Formula>> {
+            parts.into_iter().map(|part| self.reify(part).map(Formula::from)).collect()
+        };
+        Ok(match formula {
+            Formula::All(parts) => Formula::All(literals(parts)?),
+            Formula::Any(parts) => Formula::Any(literals(parts)?),
+            Formula::Global(..) => self.reify(formula)?.into(),
+            simple => simple,
+        })
+    }
+
+    pub fn require_if(&mut self, when: Literal, formula: Formula) -> Built {
+        let is_certain = when.as_constant() == Some(true);
+        match self.simplify(formula) {
+            Formula::All(parts) => {
+                parts.into_iter().try_for_each(|part| self.require_if(when, part))
+            }
+            Formula::Any(mut parts) if is_certain && parts.len() == 2 => {
+                parts.sort_by_key(|part| matches!(part, Formula::Literal(_)));
+                let other = self.reify(parts.remove(1))?;
+                self.require_if(!other, parts.remove(0))
+            }
+            Formula::Any(parts) => {
+                let literals = parts.into_iter().map(|part| self.reify(part));
+                let literals = literals.chain([Ok(!when)]).collect::<Built<_>>()?;
+                self.clause(literals)
+            }
+            Formula::Linear(sum, relation) => self.linear(when, &sum, relation),
+            Formula::Member(x, set) => self.post_if(when, Member { x, set }),
+            Formula::Global(global, true) if is_certain => self.global(*global),
+            formula @ (Formula::Global(..) | Formula::Literal(_)) => {
+                let literal = self.reify(formula)?;
+                self.clause(vec![!when, literal])
+            }
+        }
+    }
+
+    fn linear(&mut self, when: Literal, sum: &Sum, relation: Relation) -> Built {
+        let term = |&(variable, coefficient): &(u32, i128)| Term {
+            variable,
+            coefficient: coefficient as i64,
+        };
+        let (terms, bound): (Vec<Term>, _) =
+            (sum.terms.iter().map(term).collect(), -sum.constant as i64);
+        if let (&[a, b], Relation::Unequal, Some(true)) = (&terms[..], relation, when.as_constant())
+            && a.coefficient == -b.coefficient
+            && self.exclude(&[a.subject(), b.subject().plus(bound * a.coefficient)])?
+        {
+            return Ok(());
+        }
+        // The commonest lengths get loops that the compiler unrolls.
+        match terms[..] {
+            [a, b] => self.post_if(when, Linear { terms: [a, b], relation, bound }),
+            [a, b, c] => self.post_if(when, Linear { terms: [a, b, c], relation, bound }),
+            [a, b, c, d] => self.post_if(when, Linear { terms: [a, b, c, d], relation, bound }),
+            _ => self.post_if(when, Linear { terms, relation, bound }),
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Constraints on lists whose values are positions.
+
+use super::{Event, Int, Narrowed, Propagator, Store, watch};
+use crate::problems::constraints::store::ensure;
+
+/// Following successors visits every position before it returns. That they all differ is left to
+/// another propagator.
+pub struct Circuit(pub Vec<Int>);
+
+impl Propagator for Circuit {
+    fn propagate(&self, store: &mut Store) -> Narrowed {
+        let (next, length) = (&self.0, self.0.len());
+        next.iter().try_for_each(|&x| store.set_bounds(x, 0, length as i64 - 1))?;
+        store.with_scratch(|store, scratch| {
+            // The fixed successors as they are now, each with whether anything leads to it.
+            let links = &mut scratch.pairs;
+            links.extend(next.iter().map(|&x| (store.value(x).unwrap_or(-1), 0)));
+            for position in 0..length {
+                if let Ok(successor) = usize::try_from(links[position].0) {
+                    ensure(std::mem::replace(&mut links[successor].1, 1) == 0)?;
+                }
+            }
+            let chain = |start: usize| {
+                std::iter::successors(Some(start), |&at| usize::try_from(links[at].0).ok())
+            };
+            let mut visited = 0;
+            for start in (0..length).filter(|&at| links[at].1 == 0) {
+                let (steps, end) = chain(start).enumerate().last().unwrap_or_default();
+                visited += steps + 1;
+                if steps + 1 < length {
+                    store.remove(next[end], start as i64)?;
+                }
+            }
+            // What no chain visits lies on a closed loop, which must be the whole circuit.
+            ensure(
+                visited == length
+                    || (visited == 0
+                        && chain(0).skip(1).take_while(|&at| at != 0).count() + 1 == length),
+            )
+        })
+    }
+
+    fn watches(&self) -> Vec<(Int, Event)> {
+        watch(&self.0, Event::Fixed)
+    }
+
+    fn cost(&self) -> Option<usize> {
+        Some(3 * self.0.len())
+    }
+}
+
+/// Position i of one list holds j exactly if position j of the other holds i.
+pub struct Inverse(pub Vec<Int>, pub Vec<Int>);
+
+impl Propagator for Inverse {
+    fn propagate(&self, store: &mut Store) -> Narrowed {
+        for (xs, ys) in [(&self.0, &self.1), (&self.1, &self.0)] {
+            for (&x, position) in xs.iter().zip(0..) {
+                store.set_bounds(x, 0, ys.len() as i64 - 1)?;
+                store.retain(x, |store, value| store.contains(ys[value as usize], position))?;
+                if let Some(value) = store.value(x) {
+                    store.set_bounds(ys[value as usize], position, position)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn watches(&self) -> Vec<(Int, Event)> {
+        watch(self.0.iter().chain(&self.1), Event::Any)
+    }
+
+    fn cost(&self) -> Option<usize> {
+        Some(self.0.len() * self.1.len())
+    }
+}

@@ -1,0 +1,131 @@
+//! Weighted sums, propagated on their bounds.
+
+use super::{Event, Int, Narrowed, Propagator, Store};
+use crate::problems::constraints::store::ensure;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Relation {
+    AtMost,
+    Equal,
+    Unequal,
+}
+
+#[derive(Clone, Copy)]
+pub struct Term {
+    pub variable: u32,
+    pub coefficient: i64,
+}
+
+impl Term {
+    pub fn subject(self) -> Int {
+        Int { variable: self.variable, offset: 0 }
+    }
+
+    /// The most whole steps of the variable that change the term by no more than `slack`.
+    #[inline]
+    fn steps(self, slack: i64) -> i64 {
+        // Division is slow, and most coefficients are 1 or -1.
+        if self.coefficient.abs() == 1 { slack } else { slack / self.coefficient.abs() }
+    }
+}
+
+/// How a sum relates to `bound`. Its variables are distinct, and no partial sum can overflow.
+pub struct Linear<Terms> {
+    pub terms: Terms,
+    pub relation: Relation,
+    pub bound: i64,
+}
+
+impl<Terms: AsRef<[Term]>> Linear<Terms> {
+    /// How far the bound is above the least sum, and below the greatest, and the widest term's span.
+    #[inline]
+    fn slack(&self, store: &Store) -> (i64, i64, i64) {
+        let (mut above, mut below, mut widest) = (self.bound, -self.bound, 0);
+        for term in self.terms.as_ref() {
+            let domain = store.domain(term.variable);
+            let (a, b) = (term.coefficient * domain.min, term.coefficient * domain.max);
+            (above, below, widest) =
+                (above - a.min(b), below + a.max(b), widest.max((a - b).abs()));
+        }
+        (above, below, widest)
+    }
+
+    /// If just one variable is open: it, and the value that would make the sum equal the bound.
+    fn last_open(&self, store: &Store) -> Option<(Int, Option<i64>)> {
+        let (mut open, mut missing) = (None, self.bound);
+        for term in self.terms.as_ref() {
+            match store.value(term.subject()) {
+                Some(value) => missing -= term.coefficient * value,
+                None if open.replace(term).is_some() => return None,
+                None => {}
+            }
+        }
+        let term = open?;
+        Some((
+            term.subject(),
+            (missing % term.coefficient == 0).then(|| missing / term.coefficient),
+        ))
+    }
+
+    fn cannot_be_equal(&self, store: &Store) -> bool {
+        let (above, below, _) = self.slack(store);
+        let lacks =
+            |(x, value): (Int, Option<i64>)| value.is_none_or(|value| !store.contains(x, value));
+        above < 0 || below < 0 || self.last_open(store).is_some_and(lacks)
+    }
+}
+
+impl<Terms: AsRef<[Term]> + Send + Sync + 'static> Propagator for Linear<Terms> {
+    #[inline]
+    fn propagate(&self, store: &mut Store) -> Narrowed {
+        let (above, below, widest) = self.slack(store);
+        let below = match self.relation {
+            Relation::AtMost => widest,
+            Relation::Equal => below,
+            Relation::Unequal => {
+                return match self.last_open(store) {
+                    Some((x, Some(value))) => store.remove(x, value),
+                    _ => ensure(above != 0 || below != 0),
+                };
+            }
+        };
+        ensure(above >= 0 && below >= 0)?;
+        if widest <= above.min(below) {
+            return Ok(());
+        }
+        for term in self.terms.as_ref() {
+            let (min, max) = store.bounds(term.subject());
+            let (up, down) = if term.coefficient > 0 { (above, below) } else { (below, above) };
+            if term.coefficient.abs() * (max - min) > up.min(down) {
+                store.set_bounds(term.subject(), max - term.steps(down), min + term.steps(up))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn watches(&self) -> Vec<(Int, Event)> {
+        let event = if self.relation == Relation::Unequal { Event::Fixed } else { Event::Bounds };
+        self.terms.as_ref().iter().map(|term| (term.subject(), event)).collect()
+    }
+
+    fn is_idempotent(&self) -> bool {
+        self.relation == Relation::AtMost
+    }
+
+    fn is_entailed(&self, store: &Store) -> bool {
+        match self.relation {
+            Relation::AtMost => self.slack(store).1 <= 0,
+            Relation::Equal => self.slack(store) == (0, 0, 0),
+            Relation::Unequal => self.cannot_be_equal(store),
+        }
+    }
+
+    #[inline]
+    fn is_violated(&self, store: &Store) -> bool {
+        match self.relation {
+            Relation::AtMost => self.slack(store).0 < 0,
+            Relation::Equal => self.cannot_be_equal(store),
+            Relation::Unequal => self.slack(store) == (0, 0, 0),
+        }
+    }
+}

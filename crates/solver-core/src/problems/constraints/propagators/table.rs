@@ -1,0 +1,154 @@
+//! The variables take the values of one row: the compact-table algorithm.
+//!
+//! A bitset holds the rows that are still possible, and each value has a bitset of the rows that
+//! mention it. A shrunken domain clears rows; a value with no row left is removed.
+
+use super::{Event, Int, Narrowed, Propagator, Store};
+use crate::problems::constraints::builder::{Builder, Built};
+use crate::problems::constraints::store::{Conflict, ensure};
+
+struct Column {
+    x: Int,
+    /// The values that occur, ascending.
+    values: Vec<i64>,
+    /// Where each value's rows are in `supports`, with one more entry for the end.
+    starts: Vec<usize>,
+    /// Words of rows as (which word, bits). Empty ones are left out, so the size follows the table's.
+    supports: Vec<(usize, u64)>,
+    /// The cell that holds the size of the domain when it was last looked at.
+    seen: usize,
+}
+
+impl Column {
+    fn new(x: Int, cells: impl Iterator<Item = i64>, builder: &mut Builder) -> Self {
+        let mut cells: Vec<(i64, usize)> = cells.zip(0..).collect();
+        cells.sort_unstable();
+        let (mut values, mut starts, mut supports) = (Vec::new(), vec![0], Vec::new());
+        for rows in cells.chunk_by(|a, b| a.0 == b.0) {
+            let word = |rows: &[(i64, usize)]| {
+                (rows[0].1 / 64, rows.iter().map(|row| 1 << (row.1 % 64)).sum::<u64>())
+            };
+            supports.extend(rows.chunk_by(|a, b| a.1 / 64 == b.1 / 64).map(word));
+            values.push(rows[0].0);
+            starts.push(supports.len());
+        }
+        Self { x, values, starts, supports, seen: builder.cells([0]) }
+    }
+
+    #[inline]
+    fn rows(&self, position: usize) -> &[(usize, u64)] {
+        &self.supports[self.starts[position]..self.starts[position + 1]]
+    }
+
+    #[inline]
+    fn rows_of(&self, value: i64) -> &[(usize, u64)] {
+        // Values are mostly consecutive, and then need no search.
+        let guess = self.values.first().map_or(0, |first| (value - first) as usize);
+        let position = if self.values.get(guess) == Some(&value) {
+            Ok(guess)
+        } else {
+            self.values.binary_search(&value)
+        };
+        position.map_or(&[], |position| self.rows(position))
+    }
+
+    /// The positions of the values within the variable's bounds.
+    fn within_bounds(&self, store: &Store) -> std::ops::Range<usize> {
+        let under = |bound| self.values.partition_point(|&value| value < bound);
+        under(store.min(self.x))..under(store.max(self.x) + 1)
+    }
+}
+
+pub struct Table {
+    columns: Vec<Column>,
+    /// The first cell of the live rows, and how many cells they take.
+    live: usize,
+    words: usize,
+}
+
+impl Table {
+    /// There is at least one variable.
+    pub fn new(xs: Vec<Int>, cells: &[i64], builder: &mut Builder) -> Built<Self> {
+        builder.grow(cells.len())?;
+        let (width, rows) = (xs.len(), cells.len() / xs.len());
+        let column =
+            |(at, x)| Column::new(x, cells.iter().skip(at).step_by(width).copied(), builder);
+        let columns = xs.into_iter().enumerate().map(column).collect();
+        let words = (0..rows).step_by(64).map(|first| u64::MAX >> (64 - (rows - first).min(64)));
+        Ok(Self { columns, live: builder.cells(words), words: rows.div_ceil(64) })
+    }
+
+    /// Clears the rows in which the column has a value that its variable has lost.
+    fn clear_rows(&self, column: &Column, store: &mut Store, kept: &mut Vec<u64>) {
+        kept.clear();
+        kept.resize(self.words, 0);
+        let mut keep =
+            |rows: &[(usize, u64)]| rows.iter().for_each(|&(word, bits)| kept[word] |= bits);
+        match store.holds_holes(column.x) {
+            true => store.values(column.x).for_each(|value| keep(column.rows_of(value))),
+            false => column.within_bounds(store).for_each(|position| keep(column.rows(position))),
+        }
+        for (cell, &kept) in (self.live..).zip(kept.iter()) {
+            if store.cell(cell) & !kept != 0 {
+                store.set_cell(cell, store.cell(cell) & kept);
+            }
+        }
+    }
+
+    fn filter(&self, column: &Column, store: &mut Store) -> Narrowed {
+        let is_live = |store: &Store, rows: &[(usize, u64)]| {
+            rows.iter().any(|&(word, bits)| store.cell(self.live + word) & bits != 0)
+        };
+        if !store.holds_holes(column.x) {
+            let mut live =
+                column.within_bounds(store).filter(|&at| is_live(store, column.rows(at)));
+            let first = live.next().ok_or(Conflict)?;
+            let last = live.next_back().unwrap_or(first);
+            store.set_bounds(column.x, column.values[first], column.values[last])?;
+        }
+        store.retain(column.x, |store, value| is_live(store, column.rows_of(value)))
+    }
+}
+
+impl Propagator for Table {
+    fn propagate(&self, store: &mut Store) -> Narrowed {
+        store.with_scratch(|store, scratch| {
+            for column in &self.columns {
+                let size = store.size(column.x);
+                if size != store.cell(column.seen) {
+                    store.set_cell(column.seen, size);
+                    self.clear_rows(column, store, &mut scratch.words);
+                }
+            }
+        });
+        ensure(store.cells(self.live, self.words).iter().any(|&rows| rows != 0))?;
+        for column in &self.columns {
+            let was_seen = store.size(column.x) == store.cell(column.seen);
+            if !store.is_fixed(column.x) {
+                self.filter(column, store)?;
+                // The values just removed had no rows to clear.
+                if was_seen && store.size(column.x) != store.cell(column.seen) {
+                    store.set_cell(column.seen, store.size(column.x));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn watches(&self) -> Vec<(Int, Event)> {
+        self.columns.iter().map(|column| (column.x, Event::Any)).collect()
+    }
+
+    fn is_idempotent(&self) -> bool {
+        true
+    }
+
+    fn cost(&self) -> Option<usize> {
+        Some(self.columns.iter().map(|column| column.supports.len()).sum())
+    }
+
+    fn is_entailed(&self, store: &Store) -> bool {
+        let mut open = self.columns.iter().filter(|column| !store.is_fixed(column.x));
+        open.next().is_none_or(|column| store.holds_holes(column.x)) && open.next().is_none()
+    }
+}

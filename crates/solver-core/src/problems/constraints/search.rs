@@ -1,0 +1,495 @@
+//! A network of constraints as a problem on the common loop.
+//!
+//! Each node propagates, and then asks a yes-or-no question about one variable. The variables that
+//! tell solutions apart come first. Below them the search needs only one witness for the rest.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::branching::{Experience, Strategy, ValueChoice, VariableChoice};
+use super::builder::Builder;
+use super::network::Network;
+use super::propagation::{Culprit, Propagation};
+use super::store::{Event, Mark, Store};
+use super::terms::{Int, Literal, MAX_VALUE, Test};
+use crate::{BigUint, Budget, Decision, Goal, Meter, Node, Objective, Problem, Resumable, Score};
+use crate::{Setup, Shortcut, Tally, Tree};
+
+/// The engine's own heuristics compare at most this many variables, so that a node costs the same
+/// however large the problem is.
+const BLOCK: usize = 1024;
+/// After this many values of wide domains have been ruled out one by one, such domains are halved.
+const MOST_REFUSALS: u32 = 64;
+/// The order is part of the cursor format.
+const TESTS: [Test; 4] = [Test::AtMost, Test::AtLeast, Test::Equal, Test::Unequal];
+
+/// The objective.
+#[derive(Clone)]
+pub(crate) struct Aim {
+    pub value: Int,
+    pub is_minimized: bool,
+    /// Variables that it is known to grow with (true) or shrink with.
+    pub directions: Vec<(u32, bool)>,
+}
+
+/// A network, with what the user sees of it.
+pub(crate) struct Program {
+    network: Network,
+    /// The user's variables, and after them the objective. Decisions name them by their position.
+    subjects: Vec<Int>,
+    is_shown: Vec<bool>,
+    shown: Vec<Int>,
+    everything: Vec<Int>,
+    pub aim: Option<Aim>,
+    strategies: Vec<Strategy>,
+}
+
+/// A solution: the values of the shown variables, and of the objective if the goal is to optimise.
+pub(crate) type Values = (Vec<i64>, Option<i64>);
+
+impl Program {
+    /// `shown` and `strategies` give variables by their position in `variables`.
+    pub async fn new(
+        builder: Builder,
+        mut variables: Vec<Int>,
+        shown: &[usize],
+        aim: Option<Aim>,
+        strategies: Vec<Strategy>,
+        meter: &Meter,
+    ) -> Arc<Self> {
+        let mut is_shown = vec![false; variables.len()];
+        shown.iter().for_each(|&position| is_shown[position] = true);
+        let shown = shown.iter().map(|&position| variables[position]).collect();
+        variables.extend(aim.as_ref().map(|aim| aim.value));
+        let everything = builder.variables().collect();
+        let network = builder.finish(meter).await;
+        Arc::new(Self {
+            network,
+            subjects: variables,
+            is_shown,
+            shown,
+            everything,
+            aim,
+            strategies,
+        })
+    }
+
+    pub fn tree(self: &Arc<Self>, setup: &Setup) -> Tree<Values> {
+        setup.scored_tree("questions", Solver::new(self.clone(), setup))
+    }
+}
+
+/// A run of [`Plan::xs`] that is searched in one way.
+#[derive(Clone, Copy)]
+struct Phase {
+    end: usize,
+    variable_choice: VariableChoice,
+    value_choice: ValueChoice,
+}
+
+/// The order of the search.
+#[derive(Clone, Default)]
+struct Plan {
+    xs: Vec<Int>,
+    /// For each, its position among the subjects, or `None` if it needs only a witness.
+    subjects: Vec<Option<u32>>,
+    phases: Vec<Phase>,
+}
+
+impl Plan {
+    fn add(
+        &mut self,
+        members: impl Iterator<Item = (Int, Option<u32>)>,
+        choices: (VariableChoice, ValueChoice),
+        block: usize,
+    ) {
+        let start = self.xs.len();
+        for (x, subject) in members.filter(|(x, _)| x.as_constant().is_none()) {
+            self.xs.push(x);
+            self.subjects.push(subject);
+        }
+        let (variable_choice, value_choice) = choices;
+        let ends = (start..self.xs.len())
+            .step_by(block)
+            .map(|at| at.saturating_add(block).min(self.xs.len()));
+        self.phases.extend(ends.map(|end| Phase { end, variable_choice, value_choice }));
+    }
+
+    fn new(program: &Program, is_projected: bool, own: (VariableChoice, ValueChoice)) -> Self {
+        let mut plan = Self::default();
+        for is_written in [true, false] {
+            let is_wanted = |&at: &usize| is_written == (!is_projected || program.is_shown[at]);
+            let member = |at: usize| (program.subjects[at], is_written.then_some(at as u32));
+            for Strategy { variables, variable_choice, value_choice } in &program.strategies {
+                let members = variables.iter().copied().filter(is_wanted).map(member);
+                plan.add(members, (*variable_choice, *value_choice), usize::MAX);
+            }
+            plan.add((0..program.is_shown.len()).filter(is_wanted).map(member), own, BLOCK);
+        }
+        let helpers = program.everything.iter().map(|&x| (x, None));
+        plan.add(helpers, (VariableChoice::InputOrder, ValueChoice::Min), usize::MAX);
+        plan
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Question {
+    literal: Literal,
+    subject: Option<u32>,
+}
+
+/// What a choice changes besides the domains.
+#[derive(Clone, Copy, Default)]
+struct Level {
+    mark: Mark,
+    /// Nothing before this place in the plan is open.
+    position: usize,
+    phase: usize,
+    free: usize,
+    refusals: u32,
+    witness_depth: Option<usize>,
+}
+
+/// The state of a search that learns from conflicts and restarts.
+#[derive(Clone)]
+struct Restarts {
+    conflicts: u64,
+    patience: u64,
+    has_improved: bool,
+    /// How far past the best solution to aim. It doubles while that works, so that an objective with
+    /// a wide range is not climbed one step at a time.
+    ambition: i64,
+    is_probe_due: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Solver {
+    program: Arc<Program>,
+    goal: Goal,
+    plan: Plan,
+    store: Store,
+    propagation: Propagation,
+    has_failed: bool,
+    level: Level,
+    earlier: Vec<Level>,
+    known: Vec<Experience>,
+    free: Vec<Int>,
+    least: Option<i64>,
+    random: fastrand::Rng,
+    restarts: Option<Restarts>,
+}
+
+impl Solver {
+    fn new(program: Arc<Program>, setup: &Setup) -> Self {
+        let (network, is_projected) =
+            (&program.network, !matches!(setup.goal, Goal::Any | Goal::Best));
+        let (store, mut random) = (network.store(), fastrand::Rng::with_seed(setup.seed));
+        let experience = |variable: u32| {
+            let constraints = network.woken_by(variable, Event::Fixed).len()
+                + network.rivals.get(variable as usize).len();
+            let (x, weight) = (Int { variable, offset: 0 }, 1.0 + constraints as f32);
+            let (weight, guide) = match setup.seed {
+                0 => (weight, store.min(x)),
+                _ => (weight + random.f32(), random.i64(store.min(x)..=store.max(x))),
+            };
+            Experience { constraints: constraints as u32, weight, guide, is_free: false }
+        };
+        let mut known: Vec<Experience> = (0..store.len() as u32).map(experience).collect();
+        if let Some(aim) = program.aim.as_ref().filter(|_| setup.goal == Goal::Best) {
+            for &(variable, grows) in aim.directions.iter().chain(&[(aim.value.variable, true)]) {
+                known[variable as usize].guide =
+                    if grows == aim.is_minimized { -MAX_VALUE } else { MAX_VALUE };
+            }
+        }
+        let own = match is_projected {
+            true => (VariableChoice::FewestValues, ValueChoice::Min),
+            false => (VariableChoice::ConflictWeighted, ValueChoice::Guided),
+        };
+        let restarts = Restarts {
+            conflicts: 0,
+            patience: 100,
+            has_improved: false,
+            ambition: 0,
+            is_probe_due: false,
+        };
+        Self {
+            goal: setup.goal,
+            plan: Plan::new(&program, is_projected, own),
+            propagation: Propagation::new(network),
+            store,
+            has_failed: false,
+            level: Level::default(),
+            earlier: Vec::new(),
+            known,
+            free: Vec::new(),
+            least: None,
+            random,
+            restarts: (!is_projected && program.strategies.is_empty()).then_some(restarts),
+            program,
+        }
+    }
+
+    /// The objective is at least this good.
+    fn scores(aim: &Aim, least: i64) -> Literal {
+        if aim.is_minimized {
+            aim.value.is(Test::AtMost, -least)
+        } else {
+            aim.value.is(Test::AtLeast, least)
+        }
+    }
+
+    /// The worst and the best score that are still possible.
+    fn score_range(&self) -> (i64, i64) {
+        let Some(aim) = &self.program.aim else { return (0, 0) };
+        let (min, max) = self.store.bounds(aim.value);
+        if aim.is_minimized { (-max, -min) } else { (min, max) }
+    }
+
+    fn blame(&mut self, culprit: Culprit) {
+        let variables = match &culprit {
+            Culprit::Constraint(index) => self.program.network.scopes.get(*index as usize),
+            Culprit::Rivals(pair) => pair,
+        };
+        variables.iter().for_each(|&variable| self.known[variable as usize].weight += 1.0);
+        self.restarts.iter_mut().for_each(|restarts| restarts.conflicts += 1);
+    }
+
+    fn probe(&mut self) -> Option<Question> {
+        let restarts = self.restarts.as_mut().filter(|restarts| restarts.is_probe_due)?;
+        let ambition = restarts.ambition;
+        restarts.is_probe_due = false;
+        let (worst, best) = self.score_range();
+        let step = Some(ambition.min((best - worst) / 2)).filter(|&step| step > 4)?;
+        let literal = Self::scores(self.program.aim.as_ref()?, worst + step);
+        Some(Question { literal, subject: Some(self.program.is_shown.len() as u32) })
+    }
+
+    /// The next question, or `None` if no variable is open.
+    #[inline]
+    fn ask(&mut self, budget: &mut Budget) -> Option<Question> {
+        let Self { plan, store, level, known, .. } = self;
+        loop {
+            let is_open = |x: &Int| !store.is_fixed(*x) && !known[x.variable as usize].is_free;
+            level.position += plan.xs[level.position..].iter().position(is_open)?;
+            while plan.phases[level.phase].end <= level.position {
+                level.phase += 1;
+            }
+            let phase = plan.phases[level.phase];
+            let xs = &plan.xs[level.position..phase.end];
+            let is_counting = self.goal == Goal::Count && plan.subjects[level.position].is_some();
+            let is_free = |x: Int| is_counting && self.program.network.is_free(x.variable, store);
+            // Trying the first before comparing them all keeps a long run of free variables linear.
+            let picked = if xs.len() > 64 && is_free(xs[0]) {
+                0
+            } else {
+                phase.variable_choice.pick(xs, store, known)
+            };
+            budget.spend(4 + xs.len().min(BLOCK) / 4);
+            let x = xs[picked];
+            if is_free(x) {
+                known[x.variable as usize].is_free = true;
+                self.free.push(x);
+                continue;
+            }
+            let (guide, must_halve) =
+                (known[x.variable as usize].guide + x.offset, level.refusals >= MOST_REFUSALS);
+            let (test, value) =
+                phase.value_choice.question(x, store, guide, must_halve, &mut self.random);
+            return Some(Question {
+                literal: x.is(test, value),
+                subject: plan.subjects[level.position + picked],
+            });
+        }
+    }
+
+    fn remember_solution(&mut self) {
+        for (experience, variable) in self.known.iter_mut().zip(0..) {
+            experience.guide = self.store.domain(variable).min;
+        }
+        self.restarts.iter_mut().for_each(|restarts| restarts.has_improved = true);
+    }
+
+    /// Brings the variables with the most conflicts into the first block.
+    fn reorder(&mut self) {
+        let written = self.plan.subjects.partition_point(Option::is_some);
+        if written > BLOCK {
+            let Plan { xs, subjects, .. } = &mut self.plan;
+            let mut members: Vec<_> =
+                xs.iter().copied().zip(subjects.iter().copied()).take(written).collect();
+            let weight = |x: Int| self.known[x.variable as usize].weight;
+            members.sort_by(|a, b| weight(b.0).total_cmp(&weight(a.0)));
+            members
+                .into_iter()
+                .enumerate()
+                .for_each(|(at, member)| (xs[at], subjects[at]) = member);
+            for level in self.earlier.iter_mut().chain([&mut self.level]) {
+                (level.position, level.phase) = (0, 0);
+            }
+        }
+    }
+}
+
+impl Problem for Solver {
+    /// A question, and whether the answer is yes.
+    type Choice = (Question, bool);
+    /// A question, and its untried answers: 0 for yes and 1 for no.
+    type Branch = (Question, Range<usize>);
+    type Solution = Values;
+
+    fn inspect(&mut self, budget: &mut Budget) -> Node<Self::Branch> {
+        if let (Some(least), Some(aim), false) = (self.least, &self.program.aim, self.has_failed) {
+            self.has_failed = self.store.enforce(Self::scores(aim, least)).is_err();
+        }
+        if self.has_failed {
+            return Node::Dead;
+        }
+        match self.propagation.run(&self.program.network, &mut self.store, self.level.mark, budget)
+        {
+            Ok(true) => {}
+            Ok(false) => return Node::Paused,
+            Err(culprit) => {
+                self.has_failed = true;
+                self.blame(culprit);
+                return Node::Dead;
+            }
+        }
+        match self.probe().or_else(|| self.ask(budget)) {
+            Some(question) => Node::Open((question, 0..2)),
+            None => {
+                if self.goal == Goal::Best {
+                    self.remember_solution();
+                }
+                Node::Solved
+            }
+        }
+    }
+
+    #[inline]
+    fn next(&self, (question, answers): &mut Self::Branch) -> Option<Self::Choice> {
+        answers.next().map(|answer| (*question, answer == 0))
+    }
+
+    #[inline]
+    fn choose(&mut self, (Question { literal, subject }, is_yes): Self::Choice) {
+        self.level.free = self.free.len();
+        self.earlier.push(self.level);
+        self.level.mark = self.store.mark();
+        if subject.is_none() {
+            self.level.witness_depth.get_or_insert(self.earlier.len() - 1);
+        }
+        if !is_yes {
+            self.level.refusals += u32::from(self.store.domain(literal.variable).bits == 0);
+            if let Some(restarts) = &mut self.restarts
+                && subject == Some(self.program.is_shown.len() as u32)
+            {
+                (restarts.ambition, restarts.is_probe_due) = (restarts.ambition / 4, true);
+            }
+        }
+        self.has_failed = self.store.enforce(if is_yes { literal } else { !literal }).is_err();
+    }
+
+    #[inline]
+    fn unchoose(&mut self, _: Self::Choice) {
+        self.store.undo(self.level.mark);
+        self.propagation.reset(&self.store);
+        self.has_failed = false;
+        self.level = self.earlier.pop().unwrap_or_default();
+        for x in self.free.drain(self.level.free..) {
+            self.known[x.variable as usize].is_free = false;
+        }
+    }
+
+    fn solution(&self) -> Values {
+        let aim =
+            self.program.aim.as_ref().filter(|_| matches!(self.goal, Goal::Best | Goal::AllBest));
+        let value = |x: &Int| self.store.min(*x);
+        (self.program.shown.iter().map(value).collect(), aim.map(|aim| value(&aim.value)))
+    }
+
+    #[inline]
+    fn count_below(&mut self, tally: &mut Tally, budget: &mut Budget) -> Shortcut {
+        let is_open =
+            |x: &Int| !self.store.is_fixed(*x) && !self.known[x.variable as usize].is_free;
+        if self.free.is_empty() || self.plan.xs[self.level.position..].iter().any(is_open) {
+            return Shortcut::Declined;
+        }
+        let (mut small, mut large) = (1u64, None::<BigUint>);
+        for size in self.free.iter().map(|&x| self.store.size(x)) {
+            small = small.checked_mul(size).unwrap_or_else(|| {
+                large = Some(large.take().unwrap_or(1u8.into()) * small);
+                size
+            });
+        }
+        budget.spend(self.free.len());
+        match large {
+            Some(large) => tally.add_large(large * small),
+            None => tally.add(small),
+        }
+        Shortcut::Done
+    }
+
+    #[inline]
+    fn witness_depth(&self) -> Option<usize> {
+        self.level.witness_depth
+    }
+
+    fn wants_restart(&mut self) -> bool {
+        let is_due = |it: &&mut Restarts| it.has_improved || it.conflicts > it.patience;
+        let Some(restarts) = self.restarts.as_mut().filter(is_due) else { return false };
+        if std::mem::take(&mut restarts.has_improved) {
+            restarts.ambition = (2 * restarts.ambition + 1).min(MAX_VALUE);
+        } else {
+            restarts.ambition /= 4;
+            restarts.patience += restarts.patience / 4;
+        }
+        (restarts.conflicts, restarts.is_probe_due) = (0, true);
+        self.reorder();
+        true
+    }
+}
+
+impl Objective for Solver {
+    fn score(&self) -> Score {
+        self.score_range().0.into()
+    }
+
+    #[inline]
+    fn bound(&self) -> Score {
+        self.score_range().1.into()
+    }
+
+    fn require(&mut self, least: Score) {
+        self.least = Some(least.clamp((-MAX_VALUE).into(), (MAX_VALUE + 1).into()) as i64);
+    }
+}
+
+impl Resumable for Solver {
+    fn describe(
+        &self,
+        _: usize,
+        (question, is_yes): Self::Choice,
+        rest: &Self::Branch,
+    ) -> Decision {
+        let (Literal { test, value, .. }, subject) =
+            (question.literal, question.subject.unwrap_or(0) as usize);
+        let pivot = value + self.program.subjects.get(subject).map_or(0, |x| x.offset);
+        let subject =
+            TESTS.len() * subject + TESTS.iter().take_while(|&&other| other != test).count();
+        Decision { pivot, ..Decision::new(subject, usize::from(!is_yes), rest.1.end - 1) }
+    }
+
+    fn reopen(&self, decision: Decision) -> Option<Self::Branch> {
+        let number = usize::try_from(decision.subject).ok()?;
+        let (subject, test) = (number / TESTS.len(), TESTS[number % TESTS.len()]);
+        let x = *self.program.subjects.get(subject)?;
+        let is_written = matches!(self.goal, Goal::Any | Goal::Best)
+            || self.program.is_shown.get(subject) == Some(&true);
+        let (min, max) = self.store.bounds(x);
+        let can_rule_out = matches!(test, Test::AtMost | Test::AtLeast)
+            || self.store.holds_holes(x)
+            || !(min + 1..max).contains(&decision.pivot);
+        let question =
+            Question { literal: x.is(test, decision.pivot), subject: Some(subject as u32) };
+        Some((question, decision.answers(number, 0..2).filter(|_| is_written && can_rule_out)?))
+    }
+}

@@ -1,0 +1,402 @@
+//! The domains of the variables, and the one trail that undoes every change.
+//!
+//! This is the propagators' only door: they read and shrink domains, and an emptied domain is an
+//! error that `?` carries out. A domain that spans at most 64 values is one word of bits. A wider one
+//! is a pair of bounds, with a bitmap of holes if it is not too wide for that, and turns into a word
+//! once it has shrunk. Without a bitmap, removing an inner value does nothing; that is sound, because
+//! every propagator rejects a wrong assignment once its variables are fixed.
+
+use std::sync::Arc;
+
+use super::terms::{Int, Literal, Test};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Conflict;
+
+pub(crate) type Narrowed = Result<(), Conflict>;
+
+/// Fails unless `holds`.
+#[inline]
+pub(crate) fn ensure(holds: bool) -> Narrowed {
+    if holds { Ok(()) } else { Err(Conflict) }
+}
+
+/// How much a domain has changed. Each kind counts as the kinds before it too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Event {
+    Any,
+    Bounds,
+    Fixed,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Domain {
+    pub min: i64,
+    pub max: i64,
+    /// Bit i stands for `base + i`. It is 0 while the domain is wide.
+    pub bits: u64,
+    pub base: i64,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Change {
+    old: Domain,
+    pub variable: u32,
+    pub event: Event,
+}
+
+/// Where a wide domain's bitmap is among the cells, and the value of its first bit.
+#[derive(Clone, Copy)]
+pub(crate) struct Bitmap {
+    pub cell: usize,
+    pub origin: i64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Mark {
+    pub changes: usize,
+    cells: usize,
+}
+
+#[derive(Clone)]
+pub(crate) struct Store {
+    domains: Vec<Domain>,
+    bitmaps: Arc<[Option<Bitmap>]>,
+    /// Bitmaps, and whatever propagators remember.
+    cells: Vec<u64>,
+    /// The trail is also the queue of changes that have yet to be propagated.
+    pub changes: Vec<Change>,
+    cell_changes: Vec<(usize, u64)>,
+    scratch: Scratch,
+}
+
+/// Working space that propagators borrow, so that they need not allocate.
+#[derive(Clone, Default)]
+pub(crate) struct Scratch {
+    pub words: Vec<u64>,
+    pub pairs: Vec<(i64, i64)>,
+}
+
+/// Moves bits to the left, or to the right if `by` is negative.
+#[inline]
+pub(crate) fn shifted(bits: u64, by: i64) -> u64 {
+    match by {
+        0..64 => bits << by,
+        -63..0 => bits >> -by,
+        _ => 0,
+    }
+}
+
+/// The positions of the set bits.
+#[inline]
+pub(crate) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        position
+    })
+}
+
+impl Store {
+    pub fn new(bounds: &[(i64, i64)], bitmaps: Arc<[Option<Bitmap>]>, cells: Vec<u64>) -> Self {
+        let domain = |&(min, max): &(i64, i64)| {
+            let bits = if max - min < 64 { u64::MAX >> (63 - (max - min)) } else { 0 };
+            Domain { min, max, bits, base: min }
+        };
+        let (domains, scratch) = (bounds.iter().map(domain).collect(), Scratch::default());
+        Self { domains, bitmaps, cells, changes: Vec::new(), cell_changes: Vec::new(), scratch }
+    }
+
+    pub fn len(&self) -> usize {
+        self.domains.len()
+    }
+
+    #[inline]
+    pub fn domain(&self, variable: u32) -> &Domain {
+        &self.domains[variable as usize]
+    }
+
+    #[inline]
+    pub fn min(&self, x: Int) -> i64 {
+        self.domain(x.variable).min + x.offset
+    }
+
+    #[inline]
+    pub fn max(&self, x: Int) -> i64 {
+        self.domain(x.variable).max + x.offset
+    }
+
+    #[inline]
+    pub fn bounds(&self, x: Int) -> (i64, i64) {
+        (self.min(x), self.max(x))
+    }
+
+    #[inline]
+    pub fn value(&self, x: Int) -> Option<i64> {
+        (self.min(x) == self.max(x)).then(|| self.min(x))
+    }
+
+    #[inline]
+    pub fn is_fixed(&self, x: Int) -> bool {
+        self.value(x).is_some()
+    }
+
+    /// Whether inner values can be removed. Such a domain is also small enough to go through.
+    #[inline]
+    pub fn holds_holes(&self, x: Int) -> bool {
+        self.domain(x.variable).bits != 0 || self.bitmaps[x.variable as usize].is_some()
+    }
+
+    /// Which of the 64 values from `origin` up are in the domain.
+    #[inline]
+    pub fn window(&self, x: Int, origin: i64) -> u64 {
+        match *self.domain(x.variable) {
+            Domain { bits: 0, .. } => self.wide_window(x.variable, origin - x.offset),
+            Domain { bits, base, .. } => shifted(bits, base + x.offset - origin),
+        }
+    }
+
+    fn wide_window(&self, variable: u32, origin: i64) -> u64 {
+        let Domain { min, max, .. } = *self.domain(variable);
+        let from = |bound: i64| shifted(u64::MAX, (bound - origin).max(0));
+        let inside = from(min) & !from(max + 1);
+        let Some(bitmap) = self.bitmaps[variable as usize].filter(|_| inside != 0) else {
+            return inside;
+        };
+        let position = origin.max(min) - bitmap.origin;
+        let cell = bitmap.cell + position as usize / 64;
+        let pair = u128::from(self.cells[cell + 1]) << 64 | u128::from(self.cells[cell]);
+        inside & ((pair >> (position % 64)) as u64) << (origin.max(min) - origin)
+    }
+
+    #[inline]
+    pub fn contains(&self, x: Int, value: i64) -> bool {
+        self.window(x, value) & 1 == 1
+    }
+
+    #[inline]
+    pub fn size(&self, x: Int) -> u64 {
+        match *self.domain(x.variable) {
+            Domain { bits: 0, min, max, .. } if !self.holds_holes(x) => (max - min + 1) as u64,
+            Domain { bits: 0, .. } => self.values(x).count() as u64,
+            Domain { bits, .. } => bits.count_ones().into(),
+        }
+    }
+
+    /// The values in ascending order.
+    #[inline]
+    pub fn values(&self, x: Int) -> impl Iterator<Item = i64> {
+        let origins = (self.min(x)..self.max(x) + 1).step_by(64);
+        origins.flat_map(move |origin| {
+            ones(self.window(x, origin)).map(move |bit| origin + bit as i64)
+        })
+    }
+
+    /// Whether the literal is true or false yet.
+    #[inline]
+    pub fn truth(&self, literal: Literal) -> Option<bool> {
+        let (Domain { min, max, .. }, value) = (*self.domain(literal.variable), literal.value);
+        let (is_true, is_false) = match literal.test {
+            Test::AtMost => (max <= value, min > value),
+            Test::AtLeast => (min >= value, max < value),
+            test => {
+                let is_there = self.contains(literal.subject(), value);
+                return (!is_there || min == max).then_some(is_there == (test == Test::Equal));
+            }
+        };
+        (is_true || is_false).then_some(is_true)
+    }
+
+    #[inline]
+    pub fn enforce(&mut self, literal: Literal) -> Narrowed {
+        let (x, value) = (literal.subject(), literal.value);
+        match literal.test {
+            Test::AtMost => self.set_max(x, value),
+            Test::AtLeast => self.set_min(x, value),
+            Test::Equal => self.set_bounds(x, value, value),
+            Test::Unequal => self.remove(x, value),
+        }
+    }
+
+    #[inline]
+    pub fn set_min(&mut self, x: Int, min: i64) -> Narrowed {
+        self.set_bounds(x, min, i64::MAX)
+    }
+
+    #[inline]
+    pub fn set_max(&mut self, x: Int, max: i64) -> Narrowed {
+        self.set_bounds(x, i64::MIN, max)
+    }
+
+    #[inline]
+    pub fn set_bounds(&mut self, x: Int, min: i64, max: i64) -> Narrowed {
+        let (old_min, old_max) = self.bounds(x);
+        if min <= old_min && max >= old_max {
+            return Ok(());
+        }
+        let (min, max) = (min.max(old_min), max.min(old_max));
+        ensure(min <= max)?;
+        self.shrink(x.variable, min - x.offset, max - x.offset)
+    }
+
+    #[inline]
+    fn shrink(&mut self, variable: u32, min: i64, max: i64) -> Narrowed {
+        match *self.domain(variable) {
+            Domain { bits: 0, .. } => self.shrink_wide(variable, min, max),
+            Domain { bits, base, .. } => self.set_bits(
+                variable,
+                bits & u64::MAX << (min - base) & u64::MAX >> (63 - (max - base)),
+            ),
+        }
+    }
+
+    fn shrink_wide(&mut self, variable: u32, mut min: i64, mut max: i64) -> Narrowed {
+        if self.bitmaps[variable as usize].is_some() {
+            while min <= max
+                && let skip @ 1.. = self.wide_window(variable, min).trailing_zeros()
+            {
+                min += i64::from(skip);
+            }
+            ensure(min <= max)?;
+            while let skip @ 1.. = self.wide_window(variable, max - 63).leading_zeros() {
+                max -= i64::from(skip);
+            }
+        }
+        let bits = if max - min < 64 {
+            self.wide_window(variable, min) & u64::MAX >> (63 - (max - min))
+        } else {
+            0
+        };
+        self.replace(variable, Domain { min, max, bits, base: min });
+        Ok(())
+    }
+
+    /// Gives a domain of one word fewer bits.
+    #[inline]
+    pub fn set_bits(&mut self, variable: u32, bits: u64) -> Narrowed {
+        ensure(bits != 0)?;
+        let base = self.domain(variable).base;
+        let (min, max) = (base + i64::from(bits.trailing_zeros()), base + i64::from(bits.ilog2()));
+        self.replace(variable, Domain { min, max, bits, base });
+        Ok(())
+    }
+
+    #[inline]
+    fn replace(&mut self, variable: u32, new: Domain) {
+        let old = std::mem::replace(&mut self.domains[variable as usize], new);
+        let has_new_bounds = new.max - new.min != old.max - old.min;
+        let event = [Event::Any, Event::Bounds, Event::Fixed]
+            [usize::from(has_new_bounds) + usize::from(new.min == new.max)];
+        self.changes.push(Change { old, variable, event });
+    }
+
+    #[inline]
+    pub fn remove(&mut self, x: Int, value: i64) -> Narrowed {
+        self.remove_window(x, value, 1)
+    }
+
+    /// Removes those of the 64 values from `origin` up whose bits are set.
+    #[inline]
+    pub fn remove_window(&mut self, x: Int, origin: i64, unwanted: u64) -> Narrowed {
+        let Domain { bits, base, .. } = *self.domain(x.variable);
+        if bits == 0 {
+            return self.remove_wide(x.variable, origin - x.offset, unwanted);
+        }
+        match bits & shifted(unwanted, origin - x.offset - base) {
+            0 => Ok(()),
+            removed => self.set_bits(x.variable, bits ^ removed),
+        }
+    }
+
+    fn remove_wide(&mut self, variable: u32, origin: i64, unwanted: u64) -> Narrowed {
+        let present = self.wide_window(variable, origin);
+        let (removed, kept) = (present & unwanted, present & !unwanted);
+        let Domain { mut min, mut max, .. } = *self.domain(variable);
+        if removed == 0 {
+            return Ok(());
+        }
+        if let Some(bitmap) = self.bitmaps[variable as usize] {
+            for position in ones(removed).map(|bit| (origin + bit as i64 - bitmap.origin) as usize)
+            {
+                let cell = bitmap.cell + position / 64;
+                self.set_cell(cell, self.cells[cell] & !(1 << (position % 64)));
+            }
+        } else if min >= origin {
+            min = origin + i64::from(kept.trailing_zeros());
+        } else if max < origin + 64 {
+            max = origin + 63 - i64::from(kept.leading_zeros());
+        }
+        if self.bitmaps[variable as usize].is_none()
+            && (min, max) == self.bounds(Int { variable, offset: 0 })
+        {
+            return Ok(());
+        }
+        self.shrink_wide(variable, min, max)
+    }
+
+    /// Keeps the values that pass a test, if the domain [holds holes](Self::holds_holes).
+    #[inline]
+    pub fn retain(&mut self, x: Int, mut keep: impl FnMut(&Self, i64) -> bool) -> Narrowed {
+        let (mut origin, max) = self.bounds(x);
+        while origin <= max && self.holds_holes(x) {
+            let verdict = |bit: usize| u64::from(!keep(self, origin + bit as i64)) << bit;
+            let unwanted = ones(self.window(x, origin)).map(verdict).sum();
+            self.remove_window(x, origin, unwanted)?;
+            origin += 64;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn cells(&self, start: usize, count: usize) -> &[u64] {
+        &self.cells[start..start + count]
+    }
+
+    #[inline]
+    pub fn cell(&self, cell: usize) -> u64 {
+        self.cells[cell]
+    }
+
+    #[inline]
+    pub fn set_cell(&mut self, cell: usize, word: u64) {
+        self.cell_changes.push((cell, std::mem::replace(&mut self.cells[cell], word)));
+    }
+
+    #[inline]
+    pub fn with_scratch<T>(&mut self, work: impl FnOnce(&mut Self, &mut Scratch) -> T) -> T {
+        let mut scratch = std::mem::take(&mut self.scratch);
+        scratch.words.clear();
+        scratch.pairs.clear();
+        let result = work(self, &mut scratch);
+        self.scratch = scratch;
+        result
+    }
+
+    #[inline]
+    pub fn mark(&self) -> Mark {
+        Mark { changes: self.changes.len(), cells: self.cell_changes.len() }
+    }
+
+    #[inline]
+    pub fn undo(&mut self, mark: Mark) {
+        for change in self.changes.drain(mark.changes..).rev() {
+            self.domains[change.variable as usize] = change.old;
+        }
+        for (cell, word) in self.cell_changes.drain(mark.cells..).rev() {
+            self.cells[cell] = word;
+        }
+    }
+
+    /// Keeps only the first change of each thing since `mark`, which is all that undoing needs.
+    /// Bounds that creep towards each other would otherwise fill the memory.
+    pub fn compact(&mut self, mark: Mark) {
+        fn keep_firsts<T>(trail: &mut Vec<T>, from: usize, things: usize, thing: fn(&T) -> usize) {
+            let (mut is_saved, recent) = (vec![false; things], trail.split_off(from));
+            trail.extend(
+                recent.into_iter().filter(|it| !std::mem::replace(&mut is_saved[thing(it)], true)),
+            );
+        }
+        keep_firsts(&mut self.changes, mark.changes, self.domains.len(), |it| it.variable as usize);
+        keep_firsts(&mut self.cell_changes, mark.cells, self.cells.len(), |it| it.0);
+    }
+}

@@ -1,0 +1,83 @@
+//! Finds a minimal set of rules that cannot hold together.
+//!
+//! It drops blocks of rules for as long as the rest stay unsolvable, and halves the blocks until each
+//! is one rule. That takes a few searches for each rule in the answer and each halving.
+
+use super::Model;
+use super::compile::Compiler;
+use crate::{Goal, Memory, Meter, Setup, Step};
+
+/// Whether a model has a solution.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// It is not known yet.
+    #[default]
+    Undecided,
+    /// It has.
+    Solvable,
+    /// It has not.
+    Unsolvable,
+}
+
+/// What is known about why a model has no solution.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// Whether it has one.
+    pub verdict: Verdict,
+    /// The positions of rules that cannot all hold, ascending.
+    pub rules: Vec<usize>,
+    /// Whether dropping any one of them lets the others hold.
+    pub is_minimal: bool,
+}
+
+impl Model {
+    /// Explains the model. `progress` sees each sound but unfinished answer, for a caller that may
+    /// run out of time. The objective counts only in that it must be defined.
+    pub async fn explain(
+        &self,
+        mut progress: impl FnMut(&Explanation),
+        meter: &Meter,
+    ) -> Explanation {
+        let rules: Vec<usize> = (0..self.definition.rules.len()).collect();
+        if self.can_hold(&rules, meter).await {
+            return Explanation { verdict: Verdict::Solvable, ..Explanation::default() };
+        }
+        let mut known = Explanation { verdict: Verdict::Unsolvable, rules, is_minimal: false };
+        progress(&known);
+        let mut block = known.rules.len().next_power_of_two() * 2;
+        while block > 1 {
+            block /= 2;
+            // Later rules go first, so that of two conflicts the earlier is named.
+            let mut end = known.rules.len();
+            while end > 0 {
+                let start = end.saturating_sub(block);
+                let others = [&known.rules[..start], &known.rules[end..]].concat();
+                if !self.can_hold(&others, meter).await {
+                    known.rules = others;
+                    progress(&known);
+                }
+                end = start;
+            }
+        }
+        Explanation { is_minimal: true, ..known }
+    }
+
+    async fn can_hold(&self, rules: &[usize], meter: &Meter) -> bool {
+        const WAS_CHECKED: &str = "part of a model compiles if the whole did";
+        let mut compiler = Compiler::new(&self.definition, meter).await.expect(WAS_CHECKED);
+        for &index in rules {
+            compiler.add_rule(index, meter).await.expect(WAS_CHECKED);
+        }
+        compiler.objective().expect(WAS_CHECKED);
+        let setup = Setup { goal: Goal::Any, seed: 0, memory: Memory::new(0), threads: 1 };
+        let mut tree = compiler.finish(&[], None, meter).await.tree(&setup);
+        loop {
+            match meter.lend(|budget| tree.explorer.advance(budget)).await.0 {
+                Ok(Step::Paused) => {}
+                step => return matches!(step, Ok(Step::Found(_))),
+            }
+        }
+    }
+}

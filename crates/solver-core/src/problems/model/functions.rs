@@ -1,0 +1,164 @@
+//! The functions.
+
+use super::compile::{Compiled, Compiler, Value};
+use super::labels::Label;
+use super::lexer::fault;
+use super::parser::Expression;
+use super::suggestion;
+use crate::problems::constraints::{Formula, Global, Int, Operation, Sum, Task};
+use crate::quote;
+
+const FUNCTIONS: [(&str, &[&str]); 10] = [
+    ("abs", &["x"]),
+    ("min", &["list"]),
+    ("max", &["list"]),
+    ("sum", &["list"]),
+    ("count", &["list"]),
+    ("all_different", &["list"]),
+    ("table", &["list", "rows"]),
+    ("circuit", &["list"]),
+    ("no_overlap", &["starts", "durations"]),
+    ("cumulative", &["starts", "durations", "demands", "capacity"]),
+];
+
+impl Compiler<'_> {
+    pub fn call(&mut self, name: &str, arguments: &[Expression]) -> Compiled<Value> {
+        let Some((_, parameters)) = FUNCTIONS.iter().find(|function| function.0 == name) else {
+            let hint = suggestion(name, FUNCTIONS.iter().map(|function| function.0));
+            return fault(self.at, format!("there is no function {}{hint}", quote(name)));
+        };
+        if arguments.len() != parameters.len() {
+            let hint = if parameters == &["list"] { ", as in [a, b]" } else { "" };
+            return fault(
+                self.at,
+                format!("it is called as {name}({}){hint}", parameters.join(", ")),
+            );
+        }
+        let first = self.evaluate(&arguments[0])?;
+        if name == "abs" {
+            let x = self.int(first)?;
+            return self
+                .operate(Operation::Abs, x, Int::constant(0))
+                .map(|it| Value::Integer(it.into()));
+        }
+        let items = self.list(first)?;
+        let global = match name {
+            "sum" | "count" => return self.total(items, name == "count").map(Value::Integer),
+            "min" | "max" => {
+                return self.extremum(items, name == "max").map(|it| Value::Integer(it.into()));
+            }
+            "table" => return self.table(items, &arguments[1]).map(Value::Boolean),
+            "all_different" => Global::AllDifferent(self.codes(items, false)?.0, true),
+            "circuit" => Global::Circuit(self.ints(items)?),
+            "no_overlap" => Global::NoOverlap(self.tasks(items, &arguments[1], None)?),
+            _ => {
+                let tasks = self.tasks(items, &arguments[1], Some(&arguments[2]))?;
+                Global::Cumulative(tasks, self.evaluate(&arguments[3]).and_then(|it| self.int(it))?)
+            }
+        };
+        Ok(Value::Boolean(global.into()))
+    }
+
+    fn ints(&mut self, items: Vec<Value>) -> Compiled<Vec<Int>> {
+        items.into_iter().map(|item| self.int(item)).collect()
+    }
+
+    fn total(&mut self, items: Vec<Value>, of_booleans: bool) -> Compiled<Sum> {
+        let mut total = Sum::default();
+        for item in items {
+            let term = match item {
+                Value::Integer(sum) if !of_booleans => sum,
+                Value::Boolean(formula) if of_booleans => {
+                    self.build(|builder| builder.indicator(formula))?.into()
+                }
+                other => {
+                    return fault(
+                        self.at,
+                        format!(
+                            "sum takes integers and count takes Booleans; this list has {}",
+                            other.kind()
+                        ),
+                    );
+                }
+            };
+            self.build(|builder| total.add(&term, 1, builder))?;
+        }
+        Ok(total)
+    }
+
+    fn extremum(&mut self, items: Vec<Value>, is_max: bool) -> Compiled<Int> {
+        if items.is_empty() {
+            return fault(self.at, "an empty list has no least or greatest value");
+        }
+        let xs = self.ints(items)?;
+        self.build(|builder| {
+            let result = builder.int_like(&xs)?;
+            builder.extremum(is_max, xs, result).map(|()| result)
+        })
+    }
+
+    /// A list of integers that goes with one of `length` starts.
+    fn per_task(&mut self, list: &Expression, length: usize) -> Compiled<Vec<Int>> {
+        let items = self.evaluate(list).and_then(|it| self.list(it))?;
+        if items.len() != length {
+            return fault(
+                self.at,
+                format!("this list has {} items, but there are {length} starts", items.len()),
+            );
+        }
+        self.ints(items)
+    }
+
+    fn tasks(
+        &mut self,
+        starts: Vec<Value>,
+        durations: &Expression,
+        demands: Option<&Expression>,
+    ) -> Compiled<Vec<Task>> {
+        let starts = self.ints(starts)?;
+        let durations = self.per_task(durations, starts.len())?;
+        let demands = demands.map(|list| self.per_task(list, starts.len())).transpose()?;
+        let demand =
+            |task: usize| demands.as_ref().map_or(Int::constant(1), |demands| demands[task]);
+        let task = |(at, (start, duration))| Task { start, duration, demand: demand(at) };
+        Ok(starts.into_iter().zip(durations).enumerate().map(task).collect())
+    }
+
+    fn table(&mut self, items: Vec<Value>, rows: &Expression) -> Compiled<Formula> {
+        let rows = self.evaluate(rows).and_then(|it| self.list(it))?;
+        let (width, height) = (items.len(), rows.len());
+        let mut columns: Vec<Vec<Value>> = items.into_iter().map(|item| vec![item]).collect();
+        for (number, row) in rows.into_iter().enumerate() {
+            let row = self.list(row)?;
+            if row.len() != width {
+                return fault(
+                    self.at,
+                    format!("row {number} has {} values, but the list has {width}", row.len()),
+                );
+            }
+            for (column, cell) in columns.iter_mut().zip(row) {
+                if let (Value::Label(item), Value::Label(written @ Label::Written(..))) =
+                    (&column[0], &cell)
+                {
+                    written.check_against([item].into_iter())?;
+                }
+                column.push(cell);
+            }
+        }
+        let (mut xs, mut cells) = (Vec::new(), vec![0; width * height]);
+        for (position, column) in columns.into_iter().enumerate() {
+            let (codes, _) = self.codes(column, false)?;
+            xs.push(codes[0]);
+            for (row, code) in codes[1..].iter().enumerate() {
+                let Some(value) = code.as_constant() else {
+                    return fault(
+                        self.at,
+                        format!("row {row} depends on a variable, but rows must be constant"),
+                    );
+                };
+                cells[row * width + position] = value;
+            }
+        }
+        Ok(if width == 0 { (height > 0).into() } else { Global::Table(xs, cells).into() })
+    }
+}

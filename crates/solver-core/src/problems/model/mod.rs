@@ -1,0 +1,224 @@
+//! Constraint models: named variables, and rules in a subset of CEL. `docs/models.md` is the reference.
+
+mod compile;
+mod explain;
+mod functions;
+mod labels;
+mod lexer;
+mod operators;
+mod parser;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::constraints::Program;
+use crate::{Error, Fingerprint, InvalidProblem, Meter, Searchable, Setup, Tree, quote};
+use compile::Compiler;
+pub use explain::{Explanation, Verdict};
+pub use parser::{MAX_EXPRESSION_BYTES, MAX_NESTING};
+
+/// The most variables in a model.
+pub const MAX_VARIABLES: usize = 1_000_000;
+
+/// The values that a variable can take.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Domain {
+    /// Both ends are included.
+    Range(i64, i64),
+    /// These integers.
+    Integers(Vec<i64>),
+    /// These strings. A solution gives the position of one among the distinct ones.
+    Labels(Vec<String>),
+    /// False or true. A solution gives 0 or 1.
+    Boolean,
+}
+
+/// A condition that solutions must meet.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Rule {
+    /// Used in errors. It may be empty.
+    pub name: String,
+    /// If not empty, the rule applies only where this is true.
+    pub when: String,
+    /// What must be true.
+    pub require: String,
+}
+
+impl Rule {
+    /// A rule without a name that always applies.
+    pub fn new(require: impl Into<String>) -> Self {
+        Self { require: require.into(), ..Self::default() }
+    }
+}
+
+/// A model as the user wrote it. Start from the default, and fill it in.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Definition {
+    /// Each variable's name and domain.
+    pub variables: Vec<(String, Domain)>,
+    /// All of these must hold.
+    pub rules: Vec<Rule>,
+    /// An integer expression to optimise.
+    pub objective: Option<String>,
+    /// Whether a smaller objective is better. Scores are then its negation.
+    pub minimize: bool,
+    /// The variables that tell solutions apart. Empty means all.
+    pub show: Vec<String>,
+}
+
+/// A solution.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Assignment {
+    /// The value of each of [`Model::shown`].
+    pub values: Vec<i64>,
+    /// The objective's value, if the goal is to optimise.
+    pub objective: Option<i64>,
+}
+
+/// A checked and compiled model.
+#[derive(Clone)]
+pub struct Model {
+    definition: Arc<Definition>,
+    shown: Arc<[usize]>,
+    program: Arc<Program>,
+    fingerprint: u64,
+}
+
+impl Model {
+    /// Checks and compiles a model.
+    pub fn new(definition: Definition) -> Result<Self, InvalidProblem> {
+        Meter::run(async |meter| Self::prepare(definition, meter).await)
+    }
+
+    /// [`Model::new`], in slices.
+    pub async fn prepare(
+        mut definition: Definition,
+        meter: &Meter,
+    ) -> Result<Self, InvalidProblem> {
+        InvalidProblem::check_size("variables", definition.variables.len(), MAX_VARIABLES)?;
+        for (_, domain) in &mut definition.variables {
+            meter.spend(domain.normalise()).await;
+        }
+        let mut fingerprint = Fingerprint::new("model");
+        let mut compiler = Compiler::new(&definition, meter).await?;
+        let shown = definition.shown(&compiler.positions)?;
+        for index in 0..definition.rules.len() {
+            compiler.add_rule(index, meter).await?;
+        }
+        let aim = compiler.objective()?;
+        definition.describe(&shown, &mut fingerprint, meter).await;
+        let program = compiler.finish(&shown, aim, meter).await;
+        let fingerprint = fingerprint.finish();
+        Ok(Self { definition: Arc::new(definition), shown: shown.into(), program, fingerprint })
+    }
+
+    /// The variables that solutions report, in the order in which they were declared.
+    pub fn shown(&self) -> impl Iterator<Item = &(String, Domain)> {
+        self.shown.iter().map(|&position| &self.definition.variables[position])
+    }
+}
+
+impl Domain {
+    /// Drops repeats, and returns about how much work that was.
+    fn normalise(&mut self) -> usize {
+        match self {
+            Domain::Integers(values) => {
+                values.sort_unstable();
+                values.dedup();
+                8 * values.len()
+            }
+            Domain::Labels(labels) => {
+                let mut seen = HashSet::new();
+                labels.retain(|label| seen.insert(label.clone()));
+                32 * labels.len()
+            }
+            _ => 1,
+        }
+    }
+}
+
+impl Definition {
+    fn shown(&self, positions: &HashMap<&str, usize>) -> Result<Vec<usize>, InvalidProblem> {
+        if self.show.is_empty() {
+            return Ok((0..self.variables.len()).collect());
+        }
+        let position = |(index, name): (usize, &String)| {
+            positions.get(name.as_str()).copied().ok_or_else(|| {
+                let hint =
+                    suggestion(name, self.variables.iter().map(|variable| variable.0.as_str()));
+                InvalidProblem::new(
+                    format!("show[{index}]"),
+                    format!("there is no variable {}{hint}", quote(name)),
+                )
+            })
+        };
+        let mut shown =
+            self.show.iter().enumerate().map(position).collect::<Result<Vec<_>, _>>()?;
+        shown.sort_unstable();
+        shown.dedup();
+        Ok(shown)
+    }
+
+    /// Rules' names, and the spaces and comments in expressions, do not change the problem.
+    async fn describe(&self, shown: &[usize], fingerprint: &mut Fingerprint, meter: &Meter) {
+        fingerprint.size(self.variables.len()).size(self.rules.len()).size(shown.len());
+        shown.iter().fold(&mut *fingerprint, |it, &position| it.size(position));
+        for (name, domain) in &self.variables {
+            let it = fingerprint.text(name);
+            match domain {
+                Domain::Range(min, max) => it.size(0).number(*min).number(*max),
+                Domain::Integers(values) => {
+                    values.iter().fold(it.size(1).size(values.len()), |it, &value| it.number(value))
+                }
+                Domain::Labels(labels) => {
+                    labels.iter().fold(it.size(2).size(labels.len()), |it, label| it.text(label))
+                }
+                Domain::Boolean => it.size(3),
+            };
+            meter.spend(16).await;
+        }
+        let rules = self.rules.iter().flat_map(|rule| [&rule.when, &rule.require]);
+        for expression in rules.chain(&self.objective) {
+            fingerprint.text(&lexer::canonical(expression));
+            meter.spend(8 + expression.len()).await;
+        }
+        fingerprint.number((self.minimize && self.objective.is_some()).into());
+    }
+}
+
+/// Offers the nearest of the `known` words, if one is near enough to be what was meant.
+fn suggestion<'a>(typed: &str, known: impl Iterator<Item = &'a str>) -> String {
+    const MOST_COMPARED: usize = 10_000;
+    let (typed, patience) = (typed.to_lowercase(), 1 + typed.len() / 3);
+    let similar =
+        known.filter(|word| typed.len() < 64 && word.len().abs_diff(typed.len()) <= patience);
+    let distances = similar
+        .take(MOST_COMPARED)
+        .map(|word| (strsim::osa_distance(&typed, &word.to_lowercase()), word));
+    let nearest = distances
+        .filter(|(distance, _)| *distance <= patience)
+        .min_by_key(|(distance, _)| *distance);
+    nearest.map_or(String::new(), |(_, word)| format!("; did you mean {}?", quote(word)))
+}
+
+impl Searchable for Model {
+    type Solution = Assignment;
+
+    fn fingerprint(&self) -> u64 {
+        self.fingerprint
+    }
+
+    fn has_objective(&self) -> bool {
+        self.program.aim.is_some()
+    }
+
+    fn tree(&self, setup: &Setup) -> Result<Tree<Assignment>, Error> {
+        Ok(self.program.tree(setup).map(|(values, objective)| Assignment { values, objective }))
+    }
+}

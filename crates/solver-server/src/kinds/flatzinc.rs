@@ -1,0 +1,17 @@
+use solver_core::problems::Scale;
+use solver_core::problems::flatzinc::Flatzinc;
+use solver_core::{InvalidProblem, Meter, Searchable};
+use solver_proto::v1::solution::Kind;
+use solver_proto::v1::{FlatzincProblem, FlatzincSolution};
+
+use super::{Checked, Measure};
+
+pub async fn check(problem: FlatzincProblem, meter: &Meter) -> Result<Checked, InvalidProblem> {
+    let model = Flatzinc::prepare(&problem.source, problem.free_search, meter).await?;
+    let measure = Measure { scale: Scale::WHOLE, minimizing: model.is_minimized() };
+    let objective = model.has_objective().then_some(measure);
+    Ok(Checked {
+        objective,
+        ..Checked::new(model, |output| Kind::Flatzinc(FlatzincSolution { output }))
+    })
+}
