@@ -6,6 +6,9 @@ It prints `ready` once the peer is imported and the input read, and then its sec
 import csv
 import sys
 import time
+import tomllib
+from collections import defaultdict
+from pathlib import Path
 from collections.abc import Callable
 
 Solve = Callable[[], int]
@@ -28,10 +31,17 @@ def branch_and_bound(file: str, capacity: str) -> Solve:
 def cp_sat(file: str, capacity: str) -> Solve:
     from ortools.sat.python import cp_model
 
-    model, solver, weights = cp_model.CpModel(), cp_model.CpSolver(), column(file, "weight")
+    model, weights = cp_model.CpModel(), column(file, "weight")
     taken = [model.new_bool_var("") for _ in weights]
     model.add(cp_model.LinearExpr.weighted_sum(taken, weights) <= int(capacity))
     model.maximize(cp_model.LinearExpr.weighted_sum(taken, column(file, "value")))
+    return optimum(model)
+
+
+def optimum(model: object) -> Solve:
+    from ortools.sat.python import cp_model
+
+    solver = cp_model.CpSolver()
     solver.parameters.num_workers = 1
     solver.parameters.absolute_gap_limit = 0
 
@@ -51,6 +61,68 @@ def flsss(file: str, target: str, max_size: str) -> Solve:
     return lambda: sum(
         len(gen(amounts, total, total, len=size, n_solutions=10**8, n_threads=1)) for size in sizes
     )
+
+
+def matrix() -> Solve:
+    import constraint
+
+    with open(Path(__file__).parent.parent / "examples/build-matrix.toml", "rb") as file:
+        variables = tomllib.load(file)["model"]["variables"]
+    problem = constraint.Problem()
+    for variable in variables:
+        problem.addVariable(variable["name"], variable["labels"])
+    problem.addVariables([f"flag{it}" for it in range(10)], [False, True])
+    add = problem.addConstraint
+    add(lambda cc, os: cc != "msvc" or os == "windows-2022", ["cc", "os"])
+    add(lambda tls, os: tls != "schannel" or os == "windows-2022", ["tls", "os"])
+    add(lambda os, cc: os != "macos-14" or cc == "clang", ["os", "cc"])
+    add(lambda os, arch: os != "macos-14" or arch == "arm64", ["os", "arch"])
+    add(lambda gpu, os: gpu != "metal" or os == "macos-14", ["gpu", "os"])
+    add(lambda gpu, arch: gpu != "cuda" or arch == "x86_64", ["gpu", "arch"])
+    add(lambda db, dbver: (dbver == "n/a") == (db in ("none", "sqlite")), ["db", "dbver"])
+    add(lambda arch, py: arch != "i686" or py in ("3.9", "3.10"), ["arch", "py"])
+    return lambda: len(problem.getSolutions())
+
+
+def queens(size: str) -> Solve:
+    from ortools.sat.python import cp_model
+
+    class Counter(cp_model.CpSolverSolutionCallback):  # type: ignore[misc]
+        count = 0
+
+        def on_solution_callback(self) -> None:
+            self.count += 1
+
+    model, solver, counter = cp_model.CpModel(), cp_model.CpSolver(), Counter()
+    columns = [model.new_int_var(0, int(size) - 1, "") for _ in range(int(size))]
+    for slope in (0, 1, -1):
+        model.add_all_different(column + slope * row for row, column in enumerate(columns))
+    solver.parameters.num_workers = 1
+    solver.parameters.enumerate_all_solutions = True
+
+    def solve() -> int:
+        solver.solve(model, counter)
+        return counter.count
+
+    return solve
+
+
+def job_shop(size: str) -> Solve:
+    import constraints
+    from ortools.sat.python import cp_model
+
+    model, jobs = cp_model.CpModel(), constraints.job_shop(int(size))
+    horizon = sum(time for job in jobs for _, time in job)
+    end, machines = model.new_int_var(0, horizon, ""), defaultdict(list)
+    for job in jobs:
+        starts = [model.new_int_var(0, horizon, "") for _ in job]
+        for start, following, (machine, length) in zip(starts, [*starts[1:], end], job):
+            model.add(start + length <= following)
+            machines[machine].append(model.new_fixed_size_interval_var(start, length, ""))
+    for intervals in machines.values():
+        model.add_no_overlap(intervals)
+    model.minimize(end)
+    return optimum(model)
 
 
 def main() -> None:

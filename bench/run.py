@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import constraints
 import money
 import queens
 import service
@@ -20,6 +21,8 @@ SECTIONS = {
     "service": service.section,
     "knapsack": money.knapsack,
     "subset-sum": money.subset_sum,
+    "models": constraints.models,
+    "minizinc": constraints.minizinc,
 }
 
 

@@ -12,9 +12,9 @@ use crate::race;
 /// Bitmask queens as a user would write them for the engine.
 struct Queens {
     all: u32,
-    /// The attacked columns and diagonals of the current row, and of the rows above it.
-    attacks: [u32; 3],
-    earlier: Vec<[u32; 3]>,
+    row: usize,
+    /// For each row, the columns and the two diagonals that the queens above it attack.
+    attacks: [[u32; 3]; 32],
 }
 
 impl Problem for Queens {
@@ -23,12 +23,8 @@ impl Problem for Queens {
     type Solution = ();
 
     fn inspect(&mut self, _: &mut Budget) -> Node<u32> {
-        let [columns, left, right] = self.attacks;
-        if columns == self.all {
-            Node::Solved
-        } else {
-            Node::Open(self.all & !(columns | left | right))
-        }
+        let [columns, left, right] = self.attacks[self.row];
+        if columns == self.all { Node::Solved } else { Node::Open(self.all & !(columns | left | right)) }
     }
 
     fn next(&self, open: &mut u32) -> Option<u32> {
@@ -38,13 +34,13 @@ impl Problem for Queens {
     }
 
     fn choose(&mut self, bit: u32) {
-        let [columns, left, right] = self.attacks;
-        self.earlier.push(self.attacks);
-        self.attacks = [columns | bit, (left | bit) << 1, (right | bit) >> 1];
+        let [columns, left, right] = self.attacks[self.row];
+        self.row += 1;
+        self.attacks[self.row] = [columns | bit, (left | bit) << 1, (right | bit) >> 1];
     }
 
     fn unchoose(&mut self, _: u32) {
-        self.attacks = self.earlier.pop().unwrap_or_default();
+        self.row -= 1;
     }
 
     fn solution(&self) {}
@@ -66,7 +62,7 @@ fn recursion(all: u32, columns: u32, left: u32, right: u32) -> u64 {
 /// Seconds for the engine's loop and for a recursion, over the whole tree of 14 queens.
 pub fn search_loop() -> Vec<f64> {
     let all = black_box((1 << 14) - 1);
-    let search = || Search::new(Queens { all, attacks: [0; 3], earlier: Vec::new() });
+    let search = || Search::new(Queens { all, row: 0, attacks: [[0; 3]; 32] });
     race(5, &[&|| search().count_solutions().try_into().unwrap(), &|| recursion(all, 0, 0, 0)])
 }
 

@@ -143,7 +143,7 @@ impl View for Outputs {
     }
 
     fn close(&self, ending: &Ending, out: &mut dyn Write) -> io::Result<Exit> {
-        let Some(protocol) = self.protocol.as_ref().filter(|_| ending.goal != Goal::Count) else {
+        let Some(protocol) = &self.protocol else {
             return Ok(ending.announce(None));
         };
         // A shard speaks only for its part, and MiniZinc's statuses are about the whole.
@@ -154,7 +154,7 @@ impl View for Outputs {
             (false, true) if ending.goal != Goal::Any => "==========\n",
             _ => "",
         };
-        if protocol.is_text {
+        if protocol.is_text && ending.goal != Goal::Count {
             out.write_all(status.as_bytes())?;
         }
         if protocol.is_text && protocol.has_statistics {
@@ -167,6 +167,9 @@ impl View for Outputs {
                 .iter()
                 .try_for_each(|best| writeln!(out, "%%%mzn-stat: objective={}", visible(best)))?;
             writeln!(out, "%%%mzn-stat-end")?;
+        }
+        if ending.goal == Goal::Count {
+            return Ok(ending.announce(None));
         }
         if protocol.is_verbose || !protocol.is_text || ending.state.shard.is_some() {
             note(&ending.line(None));

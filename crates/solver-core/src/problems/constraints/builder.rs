@@ -77,6 +77,19 @@ impl Builder {
         (min + x.offset, max + x.offset)
     }
 
+    pub(super) fn fits_a_word(&self, x: Int) -> bool {
+        self.bounds(x).1 - self.bounds(x).0 < 64
+    }
+
+    /// Requires `x` to be in a set, and narrows the bounds that later constraints are built on.
+    pub fn restrict(&mut self, x: Int, set: &Set) -> Built {
+        let (min, max) = self.bounds(x);
+        if let Some((first, last)) = set.within(min, max).first().zip(set.within(min, max).last()) {
+            self.bounds[x.variable as usize] = (min.max(first.0) - x.offset, max.min(last.1) - x.offset);
+        }
+        self.require(Formula::Member(x, set.clone()))
+    }
+
     pub fn checked(value: i128) -> Built<i64> {
         if value.unsigned_abs() <= MAX_VALUE as u128 {
             Ok(value as i64)
@@ -99,7 +112,7 @@ impl Builder {
     pub fn int_in(&mut self, set: &Set) -> Built<Int> {
         let (min, max) = set.bounds().unwrap_or_default();
         let x = self.int(min.into(), max.into())?;
-        self.require(Formula::Member(x, set.clone())).map(|()| x)
+        self.restrict(x, set).map(|()| x)
     }
 
     /// Cells that the trail restores, for what a propagator remembers. Returns the first.
@@ -220,11 +233,15 @@ impl Builder {
                 if !(is_certain && self.exclude(&xs)?) {
                     parts.push(Box::new(AllDifferent::new(xs.clone(), self)));
                 }
-                if is_strong && xs.len() > 2 && max - min < 64 && spare == 0 {
+                // A long permutation gains more from this than it costs, even if nobody asked.
+if (is_strong || xs.len() >= 8) && xs.len() > 2 && max - min < 64 && spare == 0 {
                     parts.push(Box::new(Permutation { xs, origin: min }));
                 } else if is_strong && xs.len() > 2 {
                     parts.push(Box::new(HallIntervals(xs)));
                 }
+            }
+            Global::Table(xs, cells) if xs.iter().all(|&x| self.fits_a_word(x)) && cells.len() <= SmallTable::MAX_ROWS * xs.len() => {
+                parts.push(Box::new(SmallTable::new(&xs, &cells, self)?));
             }
             Global::Table(xs, rows) => parts.push(Box::new(Table::new(xs, &rows, self)?)),
             Global::Circuit(xs) => {

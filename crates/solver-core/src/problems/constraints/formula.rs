@@ -4,7 +4,7 @@
 use std::ops::Not;
 
 use super::builder::{Builder, Built, Global, TooLarge};
-use super::propagators::{Linear, Member, Relation, Term};
+use super::propagators::{Addition, Linear, Member, Relation, Term};
 use super::terms::{Int, Literal, MAX_VALUE, Set, Test};
 use crate::problems::common_divisor;
 
@@ -269,6 +269,16 @@ impl Builder {
         }
     }
 
+    fn as_addition(&self, terms: &[Term], bound: i64) -> Option<Addition> {
+        let is_simple = |term: &Term| term.coefficient.abs() == 1 && self.fits_a_word(term.subject());
+        let sign: i64 = terms.iter().map(|term| term.coefficient.signum()).sum();
+        if terms.len() != 3 || sign.abs() != 1 || !terms.iter().all(is_simple) {
+            return None;
+        }
+        let (addends, total): (Vec<&Term>, _) = terms.iter().partition(|term| term.coefficient == sign);
+        Some(Addition { x: addends[0].subject(), y: addends[1].subject(), total: total[0].subject().plus(sign * bound) })
+    }
+
     fn linear(&mut self, when: Literal, sum: &Sum, relation: Relation) -> Built {
         let term = |&(variable, coefficient): &(u32, i128)| Term {
             variable,
@@ -281,6 +291,9 @@ impl Builder {
             && self.exclude(&[a.subject(), b.subject().plus(bound * a.coefficient)])?
         {
             return Ok(());
+        }
+        if relation == Relation::Equal && when.as_constant() == Some(true) && let Some(addition) = self.as_addition(&terms, bound) {
+            return self.post(addition);
         }
         // The commonest lengths get loops that the compiler unrolls.
         match terms[..] {

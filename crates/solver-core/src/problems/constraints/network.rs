@@ -41,11 +41,21 @@ impl<T> Lists<T> {
 
 pub(super) struct Constraint {
     pub propagator: Box<dyn Propagator>,
-    /// About how many steps one run takes. Dear constraints run after all the cheap ones.
+    /// About how many steps one run takes.
     pub cost: u32,
     /// A second run in a row would find nothing.
     pub is_idempotent: bool,
 }
+
+#[derive(Clone, Copy)]
+pub(super) struct Watcher {
+    pub constraint: u32,
+    pub events: u8,
+    /// Dear constraints run only when no cheap one is waiting.
+    pub is_dear: bool,
+}
+
+const MOST_CHEAP_STEPS: u32 = 16;
 
 /// Values that a variable of one word loses when another takes a certain value.
 #[derive(Clone, Copy)]
@@ -58,8 +68,9 @@ pub(crate) struct Network {
     pub(super) constraints: Vec<Constraint>,
     /// The variables of each constraint.
     pub(super) scopes: Lists<u32>,
-    /// Three lists of constraints for each variable, by the least event that wakes them.
-    watchers: Lists<u32>,
+    /// Three lists for each variable: of constraints that wait for any change, for a new bound, and
+    /// for a fixed value. A lesser change then need not look at the later lists.
+    watchers: Lists<Watcher>,
     /// Disequalities between small domains are the commonest constraint, and need no propagator:
     /// each value of a variable has a list of what it rules out. The plain twin is
     /// [`AllDifferent`](super::propagators::AllDifferent).
@@ -115,18 +126,22 @@ impl Network {
         let mut watches = Vec::new();
         for (propagator, index) in propagators.into_iter().zip(0..) {
             let mut watched: Vec<_> =
-                propagator.watches().iter().map(|(x, event)| (x.variable, *event)).collect();
+                propagator.watches().iter().map(|(x, event)| (x.variable, *event as u8)).collect();
             let mentions = watched.iter().filter(|watch| watch.0 != 0).count();
             watched.sort_unstable();
-            watched.dedup_by_key(|watch| watch.0);
+            watched.dedup_by(|later, first| {
+                first.1 |= if later.0 == first.0 { later.1 } else { 0 };
+                later.0 == first.0
+            });
             watched.retain(|watch| watch.0 != 0);
-            watches.extend(
-                watched.iter().map(|&(variable, event)| (3 * variable + event as u32, index)),
-            );
+            let cost = propagator.cost().unwrap_or(mentions).clamp(2, 1 << 30) as u32;
+            for &(variable, events) in &watched {
+                let list = if events & Event::Any as u8 != 0 { 0 } else { 1 + u32::from(events == Event::Fixed as u8) };
+                watches.push((3 * variable + list, Watcher { constraint: index, events, is_dear: cost > MOST_CHEAP_STEPS }));
+            }
             self.scopes.push(watched.iter().map(|watch| watch.0));
             // A variable in two places can be changed through one behind the back of the other.
             let is_idempotent = propagator.is_idempotent() && watched.len() == mentions;
-            let cost = propagator.cost().unwrap_or(mentions).clamp(2, 1 << 30) as u32;
             self.constraints.push(Constraint { propagator, cost, is_idempotent });
             meter.spend(16 + 4 * mentions).await;
         }
@@ -173,9 +188,11 @@ impl Network {
         Store::new(&self.bounds, self.bitmaps.clone(), self.cells.clone())
     }
 
+    /// The constraints on a variable that these events might wake.
     #[inline]
-    pub(super) fn woken_by(&self, variable: u32, event: Event) -> &[u32] {
-        self.watchers.span(3 * variable as usize, 3 * variable as usize + event as usize)
+    pub(super) fn watchers(&self, variable: u32, events: u8) -> &[Watcher] {
+        let last = usize::from(events > Event::Any as u8) + usize::from(events >= Event::Fixed as u8);
+        self.watchers.span(3 * variable as usize, 3 * variable as usize + last)
     }
 
     /// What a fixed variable rules out.
@@ -190,8 +207,8 @@ impl Network {
     pub(super) fn is_free(&self, variable: u32, store: &Store) -> bool {
         let is_fixed = |&variable: &u32| store.is_fixed(Int { variable, offset: 0 });
         let is_entailed =
-            |&index: &u32| self.constraints[index as usize].propagator.is_entailed(store);
+            |it: &Watcher| self.constraints[it.constraint as usize].propagator.is_entailed(store);
         self.rivals.get(variable as usize).iter().all(is_fixed)
-            && self.woken_by(variable, Event::Fixed).iter().all(is_entailed)
+            && self.watchers(variable, u8::MAX).iter().all(is_entailed)
     }
 }

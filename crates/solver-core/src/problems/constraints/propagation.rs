@@ -1,13 +1,8 @@
 //! Running propagators until none has more to say.
 
-use std::collections::VecDeque;
-
 use super::network::Network;
-use super::store::{Change, Event, Mark, Store};
+use super::store::{Change, Event, Mark, Store, ones};
 use crate::Budget;
-
-/// Constraints that cost more wait until no cheap one does.
-const CHEAP: u32 = 16;
 
 /// What failed, so that the search can learn where the problem is hard.
 #[derive(Clone, Copy)]
@@ -16,9 +11,36 @@ pub(super) enum Culprit {
     Rivals([u32; 2]),
 }
 
+/// A queue with room for every constraint. Whether one is added is hard to predict, so adding has no
+/// branch: the slot is written either way.
+#[derive(Clone)]
+struct Ring {
+    slots: Vec<u32>,
+    head: usize,
+    tail: usize,
+}
+
+impl Ring {
+    #[inline]
+    fn push_if(&mut self, is_wanted: bool, constraint: u32) {
+        let mask = self.slots.len() - 1;
+        self.slots[self.tail & mask] = constraint;
+        self.tail += usize::from(is_wanted);
+    }
+
+    #[inline]
+    fn pop(&mut self) -> Option<u32> {
+        (self.head < self.tail).then(|| {
+            self.head += 1;
+            self.slots[(self.head - 1) & (self.slots.len() - 1)]
+        })
+    }
+}
+
 #[derive(Clone)]
 pub(super) struct Propagation {
-    queues: [VecDeque<u32>; 2],
+    /// The cheap constraints that are due, and the dear ones.
+    queues: [Ring; 2],
     is_queued: Vec<bool>,
     /// How many of the store's changes have been acted on.
     seen: usize,
@@ -28,8 +50,15 @@ impl Propagation {
     /// At first every constraint is due.
     pub fn new(network: &Network) -> Self {
         let count = network.constraints.len();
-        let queues = [(0..count as u32).collect(), VecDeque::with_capacity(count)];
-        Self { queues, is_queued: vec![true; count], seen: 0 }
+        let ring = |tail| Ring { slots: (0..(count + 1).next_power_of_two() as u32).collect(), head: 0, tail };
+        Self { queues: [ring(count), ring(0)], is_queued: vec![true; count], seen: 0 }
+    }
+
+    /// Constraints that are satisfied at the root count as queued for ever, and so never run again.
+    pub fn retire_entailed(&mut self, network: &Network, store: &Store) {
+        for (is_queued, constraint) in self.is_queued.iter_mut().zip(&network.constraints) {
+            *is_queued = constraint.propagator.is_entailed(store);
+        }
     }
 
     /// Forgets what was due, as the store has gone back to a state in which nothing was.
@@ -43,7 +72,7 @@ impl Propagation {
 
     #[inline]
     fn pop(&mut self) -> Option<u32> {
-        self.queues[0].pop_front().or_else(|| self.queues[1].pop_front())
+        self.queues[0].pop().or_else(|| self.queues[1].pop())
     }
 
     /// Returns whether it got to the end within the budget. `level` is where the node's changes begin.
@@ -67,7 +96,8 @@ impl Propagation {
             let constraint = &network.constraints[index as usize];
             let narrowed = constraint.propagator.propagate(store);
             // While it counts as queued, its own changes do not wake it.
-            let own_changes = if constraint.is_idempotent { store.changes.len() } else { 0 };
+            let is_settled = !std::mem::take(&mut store.is_unsettled) && constraint.is_idempotent;
+let own_changes = if is_settled { store.changes.len() } else { 0 };
             let mut result = narrowed.map_err(|_| Culprit::Constraint(index));
             while self.seen < own_changes && result.is_ok() {
                 result = self.react(network, store, budget);
@@ -89,24 +119,24 @@ impl Propagation {
         store: &mut Store,
         budget: &mut Budget,
     ) -> Result<(), Culprit> {
-        let Change { variable, event, .. } = store.changes[self.seen];
+        let Change { variable, events, .. } = store.changes[self.seen];
         self.seen += 1;
-        if event == Event::Fixed {
-            let exclusions = network.exclusions(variable, store);
-            budget.spend(exclusions.len());
-            for exclusion in exclusions {
-                let bits = store.domain(exclusion.variable).bits;
-                if bits & exclusion.bits != 0 {
-                    let narrowed = store.set_bits(exclusion.variable, bits & !exclusion.bits);
-                    narrowed.map_err(|_| Culprit::Rivals([variable, exclusion.variable]))?;
+        if events & Event::Fixed as u8 != 0 {
+            for exclusions in network.exclusions(variable, store).chunks(64) {
+                budget.spend(exclusions.len());
+                // Finding those that apply first takes no branch, where testing each would take one.
+                let applying = exclusions.iter().rev().map(|it| store.domain(it.variable).bits & it.bits != 0);
+                for position in ones(applying.fold(0, |bits, applies| 2 * bits + u64::from(applies))) {
+                    let (rival, lost) = (exclusions[position].variable, exclusions[position].bits);
+                    let narrowed = store.set_bits(rival, store.domain(rival).bits & !lost);
+                    narrowed.map_err(|_| Culprit::Rivals([variable, rival]))?;
                 }
             }
         }
-        for &index in network.woken_by(variable, event) {
-            if !std::mem::replace(&mut self.is_queued[index as usize], true) {
-                let is_dear = network.constraints[index as usize].cost > CHEAP;
-                self.queues[usize::from(is_dear)].push_back(index);
-            }
+        for watcher in network.watchers(variable, events) {
+            let (is_queued, is_woken) = (&mut self.is_queued[watcher.constraint as usize], watcher.events & events != 0);
+            self.queues[usize::from(watcher.is_dear)].push_if(is_woken & !*is_queued, watcher.constraint);
+            *is_queued |= is_woken;
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use super::branching::{Experience, Strategy, ValueChoice, VariableChoice};
 use super::builder::Builder;
 use super::network::Network;
 use super::propagation::{Culprit, Propagation};
-use super::store::{Event, Mark, Store};
+use super::store::{Mark, Store};
 use super::terms::{Int, Literal, MAX_VALUE, Test};
 use crate::{BigUint, Budget, Decision, Goal, Meter, Node, Objective, Problem, Resumable, Score};
 use crate::{Setup, Shortcut, Tally, Tree};
@@ -169,6 +169,8 @@ pub(super) struct Solver {
     plan: Plan,
     store: Store,
     propagation: Propagation,
+    /// The root has been propagated.
+    is_set_up: bool,
     has_failed: bool,
     level: Level,
     earlier: Vec<Level>,
@@ -185,7 +187,7 @@ impl Solver {
             (&program.network, !matches!(setup.goal, Goal::Any | Goal::Best));
         let (store, mut random) = (network.store(), fastrand::Rng::with_seed(setup.seed));
         let experience = |variable: u32| {
-            let constraints = network.woken_by(variable, Event::Fixed).len()
+            let constraints = network.watchers(variable, u8::MAX).len()
                 + network.rivals.get(variable as usize).len();
             let (x, weight) = (Int { variable, offset: 0 }, 1.0 + constraints as f32);
             let (weight, guide) = match setup.seed {
@@ -217,6 +219,7 @@ impl Solver {
             plan: Plan::new(&program, is_projected, own),
             propagation: Propagation::new(network),
             store,
+            is_set_up: false,
             has_failed: false,
             level: Level::default(),
             earlier: Vec::new(),
@@ -345,6 +348,10 @@ impl Problem for Solver {
         }
         match self.propagation.run(&self.program.network, &mut self.store, self.level.mark, budget)
         {
+            Ok(true) if !self.is_set_up => {
+                self.is_set_up = true;
+                self.propagation.retire_entailed(&self.program.network, &self.store);
+            }
             Ok(true) => {}
             Ok(false) => return Node::Paused,
             Err(culprit) => {

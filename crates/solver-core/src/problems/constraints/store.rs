@@ -21,12 +21,14 @@ pub(crate) fn ensure(holds: bool) -> Narrowed {
     if holds { Ok(()) } else { Err(Conflict) }
 }
 
-/// How much a domain has changed. Each kind counts as the kinds before it too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// A kind of change that a propagator waits for. Each is a bit of [`Change::events`], or two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Event {
-    Any,
-    Bounds,
-    Fixed,
+    Any = 1,
+    Min = 2,
+    Max = 4,
+    Bounds = 6,
+    Fixed = 8,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +44,7 @@ pub(crate) struct Domain {
 pub(crate) struct Change {
     old: Domain,
     pub variable: u32,
-    pub event: Event,
+    pub events: u8,
 }
 
 /// Where a wide domain's bitmap is among the cells, and the value of its first bit.
@@ -68,6 +70,8 @@ pub(crate) struct Store {
     pub changes: Vec<Change>,
     cell_changes: Vec<(usize, u64)>,
     scratch: Scratch,
+    /// An idempotent propagator sets this if, for once, it needs another run.
+    pub is_unsettled: bool,
 }
 
 /// Working space that propagators borrow, so that they need not allocate.
@@ -80,11 +84,9 @@ pub(crate) struct Scratch {
 /// Moves bits to the left, or to the right if `by` is negative.
 #[inline]
 pub(crate) fn shifted(bits: u64, by: i64) -> u64 {
-    match by {
-        0..64 => bits << by,
-        -63..0 => bits >> -by,
-        _ => 0,
-    }
+    // Shifts of either sign, or out of range, are all common, so this has no branch to mispredict.
+    let moved = std::hint::select_unpredictable(by < 0, bits.wrapping_shr(by.wrapping_neg() as u32), bits.wrapping_shl(by as u32));
+    std::hint::select_unpredictable(by.unsigned_abs() < 64, moved, 0)
 }
 
 /// The positions of the set bits.
@@ -104,7 +106,7 @@ impl Store {
             Domain { min, max, bits, base: min }
         };
         let (domains, scratch) = (bounds.iter().map(domain).collect(), Scratch::default());
-        Self { domains, bitmaps, cells, changes: Vec::new(), cell_changes: Vec::new(), scratch }
+        Self { domains, bitmaps, cells, changes: Vec::new(), cell_changes: Vec::new(), scratch, is_unsettled: false }
     }
 
     pub fn len(&self) -> usize {
@@ -228,7 +230,7 @@ impl Store {
         self.set_bounds(x, i64::MIN, max)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_bounds(&mut self, x: Int, min: i64, max: i64) -> Narrowed {
         let (old_min, old_max) = self.bounds(x);
         if min <= old_min && max >= old_max {
@@ -284,10 +286,10 @@ impl Store {
     #[inline]
     fn replace(&mut self, variable: u32, new: Domain) {
         let old = std::mem::replace(&mut self.domains[variable as usize], new);
-        let has_new_bounds = new.max - new.min != old.max - old.min;
-        let event = [Event::Any, Event::Bounds, Event::Fixed]
-            [usize::from(has_new_bounds) + usize::from(new.min == new.max)];
-        self.changes.push(Change { old, variable, event });
+        let when = |has_happened: bool, event: Event| u8::from(has_happened) * event as u8;
+        let bounds = when(new.min != old.min, Event::Min) | when(new.max != old.max, Event::Max);
+        let events = Event::Any as u8 | bounds | when(new.min == new.max, Event::Fixed);
+        self.changes.push(Change { old, variable, events });
     }
 
     #[inline]

@@ -93,7 +93,7 @@ impl Lowering {
             None => self.builder.int_in(domain)?,
             Some((earlier, offset)) => {
                 let x = self.shifted(self.variables[earlier], offset)?;
-                self.builder.require(Formula::Member(x, domain.clone())).map(|()| x)?
+                self.builder.restrict(x, domain).map(|()| x)?
             }
         };
         self.variables.push(x);

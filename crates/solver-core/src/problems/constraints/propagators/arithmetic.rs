@@ -147,6 +147,15 @@ impl Arithmetic {
         }
     }
 
+    /// The absolute value of a small integer, exactly: its negative values are its word in reverse.
+    fn fold_at_zero(&self, store: &mut Store) -> Narrowed {
+        store.set_bounds(self.result, 0, 63)?;
+        let (sizes, positive, negative) = (store.window(self.result, 0), store.window(self.x, 0), store.window(self.x, -63));
+        store.remove_window(self.result, 0, !(positive | negative.reverse_bits()))?;
+        store.remove_window(self.x, 0, !sizes)?;
+        store.remove_window(self.x, -63, !sizes.reverse_bits())
+    }
+
     /// With one operand fixed, tries each value of the other, if it has only a word of them.
     fn filter(&self, store: &mut Store, open: Int, apply: impl Fn(i64) -> Option<i64>) -> Narrowed {
         if store.max(open) - store.min(open) >= 64 {
@@ -162,6 +171,9 @@ impl Arithmetic {
 impl Propagator for Arithmetic {
     fn propagate(&self, store: &mut Store) -> Narrowed {
         let Self { operation, x, y, result } = *self;
+        if operation == Operation::Abs && store.min(x) > -64 && store.max(x) < 64 {
+            return self.fold_at_zero(store);
+        }
         let (a, b) = (store.value(x), store.value(y));
         if let (Some(a), Some(b)) = (a, b) {
             let value = operation.apply(a, b).ok_or(Conflict)?;
@@ -177,7 +189,7 @@ impl Propagator for Arithmetic {
     }
 
     fn watches(&self) -> Vec<(Int, Event)> {
-        watch([&self.x, &self.y, &self.result], Event::Bounds)
+        watch([&self.x, &self.y, &self.result], if self.operation == Operation::Abs { Event::Any } else { Event::Bounds })
     }
 
     fn cost(&self) -> Option<usize> {

@@ -1,7 +1,7 @@
-//! Weighted sums, propagated on their bounds.
+//! Weighted sums, propagated on their bounds, or on every value where that is as cheap.
 
 use super::{Event, Int, Narrowed, Propagator, Store};
-use crate::problems::constraints::store::ensure;
+use crate::problems::constraints::store::{ensure, ones, shifted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Relation {
@@ -97,19 +97,28 @@ impl<Terms: AsRef<[Term]> + Send + Sync + 'static> Propagator for Linear<Terms> 
             let (min, max) = store.bounds(term.subject());
             let (up, down) = if term.coefficient > 0 { (above, below) } else { (below, above) };
             if term.coefficient.abs() * (max - min) > up.min(down) {
-                store.set_bounds(term.subject(), max - term.steps(down), min + term.steps(up))?;
+                let wanted = ((max - term.steps(down)).max(min), (min + term.steps(up)).min(max));
+                store.set_bounds(term.subject(), wanted.0, wanted.1)?;
+                // Rounding, or a hole, can move a bound further than the others allowed for.
+                let is_exact = term.coefficient.abs() == 1 && store.bounds(term.subject()) == wanted;
+                store.is_unsettled |= self.relation == Relation::Equal && !is_exact;
             }
         }
         Ok(())
     }
 
     fn watches(&self) -> Vec<(Int, Event)> {
-        let event = if self.relation == Relation::Unequal { Event::Fixed } else { Event::Bounds };
-        self.terms.as_ref().iter().map(|term| (term.subject(), event)).collect()
+        let event = |term: &Term| match self.relation {
+            Relation::AtMost if term.coefficient > 0 => Event::Min,
+            Relation::AtMost => Event::Max,
+            Relation::Equal => Event::Bounds,
+            Relation::Unequal => Event::Fixed,
+        };
+        self.terms.as_ref().iter().map(|term| (term.subject(), event(term))).collect()
     }
 
     fn is_idempotent(&self) -> bool {
-        self.relation == Relation::AtMost
+        true
     }
 
     fn is_entailed(&self, store: &Store) -> bool {
@@ -127,5 +136,45 @@ impl<Terms: AsRef<[Term]> + Send + Sync + 'static> Propagator for Linear<Terms> 
             Relation::Equal => self.cannot_be_equal(store),
             Relation::Unequal => self.slack(store) == (0, 0, 0),
         }
+    }
+}
+
+/// `x + y == total`, where each domain is one word. Shifting y's word by each value of x finds
+/// exactly the values that have support. The plain twin is [`Linear`].
+pub struct Addition {
+    pub x: Int,
+    pub y: Int,
+    pub total: Int,
+}
+
+impl Propagator for Addition {
+    fn propagate(&self, store: &mut Store) -> Narrowed {
+        let span = |x| store.max(x) - store.min(x);
+        let (x, y) = if span(self.x) <= span(self.y) { (self.x, self.y) } else { (self.y, self.x) };
+        let origins = [store.min(x), store.min(y), store.min(self.total)];
+        let (ys, totals) = (store.window(y, origins[1]), store.window(self.total, origins[2]));
+        let mut supported = [0; 3];
+        for bit in ones(store.window(x, origins[0])) {
+            let shift = origins[0] + bit as i64 + origins[1] - origins[2];
+            let sums = shifted(ys, shift) & totals;
+            supported[0] |= u64::from(sums != 0) << bit;
+            supported[1] |= shifted(sums, -shift);
+            supported[2] |= sums;
+        }
+        store.remove_window(x, origins[0], !supported[0])?;
+        store.remove_window(y, origins[1], !supported[1])?;
+        store.remove_window(self.total, origins[2], !supported[2])
+    }
+
+    fn watches(&self) -> Vec<(Int, Event)> {
+        super::watch([&self.x, &self.y, &self.total], Event::Any)
+    }
+
+    fn is_idempotent(&self) -> bool {
+        true
+    }
+
+    fn cost(&self) -> Option<usize> {
+        Some(8)
     }
 }

@@ -4,9 +4,15 @@ use super::{Event, Int, Narrowed, Propagator, Store};
 use crate::problems::constraints::store::Conflict;
 use crate::problems::constraints::terms::{Literal, Set, Test};
 
+/// The change that can make a literal false.
 fn watch_literal(literal: Literal) -> (Int, Event) {
-    let is_bound = matches!(literal.test, Test::AtMost | Test::AtLeast);
-    (literal.subject(), if is_bound { Event::Bounds } else { Event::Any })
+    let event = match literal.test {
+        Test::AtMost => Event::Min,
+        Test::AtLeast => Event::Max,
+        Test::Equal => Event::Any,
+        Test::Unequal => Event::Fixed,
+    };
+    (literal.subject(), event)
 }
 
 /// At least one literal holds.
@@ -101,7 +107,7 @@ impl<P: Propagator> Propagator for Implied<P> {
     }
 
     fn watches(&self) -> Vec<(Int, Event)> {
-        self.then.watches().into_iter().chain([watch_literal(self.when)]).collect()
+        self.then.watches().into_iter().chain([watch_literal(!self.when)]).collect()
     }
 
     fn is_idempotent(&self) -> bool {
@@ -150,7 +156,7 @@ impl Propagator for Reified {
     }
 
     fn watches(&self) -> Vec<(Int, Event)> {
-        self.watches.iter().copied().chain([watch_literal(self.holds)]).collect()
+        self.watches.iter().copied().chain([self.holds, !self.holds].map(watch_literal)).collect()
     }
 
     fn cost(&self) -> Option<usize> {

@@ -20,13 +20,13 @@ pub(crate) use counting::Cardinality;
 pub(crate) use element::{Element, Lookup};
 pub(crate) use graphs::{Circuit, Inverse};
 pub(crate) use linear::Relation;
-pub(crate) use linear::{Linear, Term};
+pub(crate) use linear::{Addition, Linear, Term};
 pub(crate) use logic::{Clause, Implied, Member, Reified};
 pub(crate) use regular::Automaton;
 pub(crate) use regular::Regular;
 pub(crate) use scheduling::Task;
 pub(crate) use scheduling::{Cumulative, Sequencing};
-pub(crate) use table::Table;
+pub(crate) use table::{SmallTable, Table};
 
 /// A propagator never removes a solution, and fails if its variables are all fixed and are not one.
 /// What it remembers lives in the store, so it has no undo code.

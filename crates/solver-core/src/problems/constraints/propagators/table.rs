@@ -5,7 +5,7 @@
 
 use super::{Event, Int, Narrowed, Propagator, Store};
 use crate::problems::constraints::builder::{Builder, Built};
-use crate::problems::constraints::store::{Conflict, ensure};
+use crate::problems::constraints::store::{Conflict, ensure, ones};
 
 struct Column {
     x: Int,
@@ -150,5 +150,70 @@ impl Propagator for Table {
     fn is_entailed(&self, store: &Store) -> bool {
         let mut open = self.columns.iter().filter(|column| !store.is_fixed(column.x));
         open.next().is_none_or(|column| store.holds_holes(column.x)) && open.next().is_none()
+    }
+}
+
+type Rows = [u64; 4];
+
+/// A table of few rows over domains of one word. All its rows fit in registers, so working out the
+/// live ones afresh costs less than remembering them. The plain twin is [`Table`].
+pub struct SmallTable {
+    /// Each variable, its least value, and the rows that have each value from there up.
+    columns: Vec<(Int, i64, Vec<Rows>)>,
+}
+
+impl SmallTable {
+    pub const MAX_ROWS: usize = 8 * size_of::<Rows>();
+
+    pub fn new(xs: &[Int], cells: &[i64], builder: &mut Builder) -> Built<Self> {
+        let mut columns = Vec::new();
+        for (position, &x) in xs.iter().enumerate() {
+            let (min, max) = builder.bounds(x);
+            let mut supports = vec![Rows::default(); (max - min + 1) as usize];
+            for (row, value) in cells.iter().skip(position).step_by(xs.len()).enumerate() {
+                if (min..=max).contains(value) {
+                    supports[(value - min) as usize][row / 64] |= 1 << (row % 64);
+                }
+            }
+            builder.grow(supports.len() + cells.len() / xs.len())?;
+            columns.push((x, min, supports));
+        }
+        Ok(Self { columns })
+    }
+}
+
+impl Propagator for SmallTable {
+    fn propagate(&self, store: &mut Store) -> Narrowed {
+        let combine = |a: Rows, b: Rows, operation: fn(u64, u64) -> u64| std::array::from_fn(|word| operation(a[word], b[word]));
+        let mut live: Rows = [u64::MAX; 4];
+        for (x, origin, supports) in &self.columns {
+            let values = ones(store.window(*x, *origin));
+            live = combine(live, values.fold(Rows::default(), |rows, bit| combine(rows, supports[bit], |a, b| a | b)), |a, b| a & b);
+        }
+        ensure(live != Rows::default())?;
+        for (x, origin, supports) in &self.columns {
+            if !store.is_fixed(*x) {
+                let is_dead = |bit: usize| combine(live, supports[bit], |a, b| a & b) == Rows::default();
+                let dead = ones(store.window(*x, *origin)).map(|bit| u64::from(is_dead(bit)) << bit).sum();
+                store.remove_window(*x, *origin, dead)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn watches(&self) -> Vec<(Int, Event)> {
+        self.columns.iter().map(|column| (column.0, Event::Any)).collect()
+    }
+
+    fn is_idempotent(&self) -> bool {
+        true
+    }
+
+    fn cost(&self) -> Option<usize> {
+        Some(self.columns.iter().map(|column| column.2.len()).sum())
+    }
+
+    fn is_entailed(&self, store: &Store) -> bool {
+        self.columns.iter().filter(|column| !store.is_fixed(column.0)).count() <= 1
     }
 }

@@ -1,0 +1,85 @@
+import csv
+import os
+import subprocess
+
+import pytest
+from conftest import ROOT
+
+CASES = ROOT.parent / "shared/cases"
+ELIGIBILITY = sorted((CASES / "minizinc-eligibility").rglob("*.mzn"))
+with open(CASES / "minizinc/expected.tsv") as file:
+    EXPECTED = list(csv.DictReader(file, delimiter="\t"))
+
+
+def run(*command, **options):
+    result = subprocess.run(command, capture_output=True, text=True, timeout=200, **options)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def minizinc(binaries, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("solvers")
+    run(binaries / "clew", "flatzinc", "--install", folder)
+    return lambda *flags, **more: run("minizinc", "--solver", folder / "clew.msc", *flags, **more)
+
+
+@pytest.mark.parametrize("model", ELIGIBILITY, ids=lambda path: "/".join(path.parts[-3:]))
+def test_eligibility(minizinc, model):
+    for data in [[path] for path in model.parent.glob("*.dzn")] or [[]]:
+        output = minizinc(model, *data, "-t", "5000")
+        assert "----------" in output and "ERROR" not in output
+
+
+@pytest.mark.parametrize("case", EXPECTED, ids=lambda case: case["file"])
+def test_expected_answers(minizinc, binaries, case, tmp_path):
+    model = CASES / "minizinc" / case["file"]
+    if case["goal"] == "optimum":
+        output = minizinc(model, "--output-mode", "dzn", "--output-objective")
+        assert output.endswith(f"_objective = {case['answer']};\n----------\n==========\n")
+    else:
+        minizinc("-c", model, "--fzn", tmp_path / "model.fzn", "-O-")
+        count = run(binaries / "clew", "flatzinc", tmp_path / "model.fzn", "--count")
+        assert count.strip() == case["answer"]
+
+
+GLOBALS = [
+    "all_different(x)",
+    "table([x[0], x[1]], [| 0, 1 | 3, 3 | 2, 0 |])",
+    "table([x[0] > 1, x[1] > x[2]], [| true, false | false, false |])",
+    "regular([v + 1 | v in x], 2, 4, [| 1, 2, 0, 1 | 2, 0, 1, 1 |], 1, {2})",
+    "circuit(x)",
+    "inverse(array1d(0..1, [x[0], x[1]]), array1d(2..3, [x[2], x[3]]))",
+    "cumulative([x[0], x[1]], [x[2], 2], [2, x[3]], 3)",
+    "disjunctive([x[0], x[1], x[2]], [x[3], 2, 1])",
+    "disjunctive_strict([x[0], x[1], x[2]], [x[3], 2, 1])",
+    "count(x, x[0]) >= x[3]",
+    "global_cardinality(x, [1, 2], [x[0], 1])",
+    "global_cardinality(x, [1, 2], [1, 0], [2, 1])",
+    "let { var set of 0..3: s = {x[0], x[1]} } in card(s) = x[2]",
+    "x[0] * x[1] mod (x[2] + 1) = max(x) div (x[3] - 1)",
+]
+
+
+# MiniZinc cannot reify these.
+NEGATED = [f"not ({it})" for it in GLOBALS if not it.startswith(("table", "regular", "circuit"))]
+
+
+@pytest.mark.parametrize("constraint", GLOBALS + NEGATED)
+def test_globals_agree_with_gecode_on_minizincs_own_decompositions(minizinc, constraint):
+    model = f'include "globals.mzn"; array[0..3] of var 0..3: x; constraint {constraint};'
+    model += "output [show(x)];"
+    theirs = subprocess.run(
+        ["minizinc", "--solver", "gecode", "-G", "std", "-a", "-"], input=model, capture_output=True, text=True
+    )
+    assert theirs.returncode == 0, theirs.stderr
+    assert sorted(minizinc("-a", "-", input=model).split("\n")) == sorted(theirs.stdout.split("\n"))
+
+
+def test_the_default_install_is_found_by_name_and_can_use_a_server(binaries, server, tmp_path):
+    environment = os.environ | {"HOME": str(tmp_path)}
+    run(binaries / "clew", "flatzinc", "--install", env=environment)
+    command = ["minizinc", "--solver", "clew", "--server", server, "-a", "-s", "-"]
+    output = run(*command, input="var 1..2: x;", env=environment)
+    assert "x = 1;\n----------\nx = 2;\n----------\n==========\n" in output
+    assert "%%%mzn-stat: nodes=2" in output
