@@ -24,7 +24,11 @@ impl Problem for Queens {
 
     fn inspect(&mut self, _: &mut Budget) -> Node<u32> {
         let [columns, left, right] = self.attacks[self.row];
-        if columns == self.all { Node::Solved } else { Node::Open(self.all & !(columns | left | right)) }
+        if columns == self.all {
+            Node::Solved
+        } else {
+            Node::Open(self.all & !(columns | left | right))
+        }
     }
 
     fn next(&self, open: &mut u32) -> Option<u32> {

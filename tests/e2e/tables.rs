@@ -119,3 +119,23 @@ fn ids_stay_text_in_spreadsheets_and_terminals() {
         assert!(!show(format).contains(['\u{1b}', '\u{9b}']));
     }
 }
+
+#[test]
+fn nothing_is_swallowed_or_chosen_in_silence() {
+    let search = |target, file| clew_reading(&format!("subset-sum - --target {target}"), file);
+    search(75, "id,amount,note\nA,100,\"rush\nB,50,x\nC,25,y\n").ends(2, "row 2 opens a quote");
+    search(75, "id,amount,note\nA,100,\"rush\nB,50,x\"\nC,25,y\n").ends(1, "not read as rows");
+    search(19, "Invoice,Tax Amount,Gross\nA,19,119\n")
+        .ends(0, "\"Tax Amount\" is taken as the amount");
+    search(50, "Invoice,PO,Amount\nA,1,100\nB,Credit,-50\nC,2,7\nD,3,7\nE,4,7\nF,5,7\nG,6,7\n")
+        .ends(0, "unique");
+    search(150, "Invoice,Amount\n1001,100\n1002,50\n,150\n").ends(0, "unique");
+    search(1, "id,amount\rA,1\rB,x\r").ends(2, "row 3");
+    search(1, "").ends(1, "no rows");
+    clew_reading("subset-sum - --target 2", b"id;amount\na;1234,50\xa0\x80\nb;2,00\xa0\x80\n")
+        .ends(0, "unique");
+    clew_reading("knapsack - --capacity 5", "Project,Cost,Project Gain\na,1,20\n")
+        .ends(0, "--value-column");
+    let json = r#"{"subsetSum": {"entries": [{"id": null, "amount": 1e3}], "target": 1000}}"#;
+    clew_reading("solve -", json).ends(0, "unique");
+}

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use solver_proto::v1::Goal;
 
-use crate::kinds::{flatzinc, knapsack, multiset, queens, subset_sum, wildcard};
+use crate::kinds::{exact_cover, flatzinc, knapsack, multiset, queens, subset_sum, wildcard};
 use crate::problem_file;
 use crate::shard::Shard;
 
@@ -58,6 +58,9 @@ pub enum Command {
         after_help = "Example:\n  clew flatzinc --install && minizinc --solver clew model.mzn"
     )]
     Flatzinc(flatzinc::Args),
+    /// Choose options that cover each item exactly once
+    #[command(after_help = "Example:\n  clew cover pentominoes.dlx --count")]
+    Cover(exact_cover::Args),
     /// Solve any problem from a JSON or TOML file
     #[command(after_help = "Example:\n  echo '{\"queens\": {\"n\": 6}}' | clew solve -")]
     Solve(problem_file::Args),

@@ -64,6 +64,7 @@ async fn run(Cli { command, mut search, connection }: Cli) -> Result<Exit> {
             return install::install(folder);
         }
         Command::Flatzinc(args) => args.input(&mut search)?,
+        Command::Cover(args) => args.input()?,
         Command::Solve(args) => args.input()?,
         Command::Explain(args) => {
             let input = args.input()?;

@@ -94,11 +94,13 @@ fn from_toml(value: DeValue) -> Result<Value> {
 }
 
 /// Turns a number into its text wherever the schema wants a string, as it does for decimals.
+/// It also drops nulls, which protobuf JSON takes as unset.
 fn quote_numbers(value: &mut Value, type_name: &str, schema: &FileDescriptorSet) {
     let (Some(fields), Some(message)) = (value.as_object_mut(), find_message(type_name, schema))
     else {
         return;
     };
+    fields.retain(|_, value| !value.is_null());
     for (key, value) in fields {
         let field = match message.options.as_ref().is_some_and(|options| options.map_entry()) {
             true => message.field.last(),
@@ -113,12 +115,20 @@ fn quote_numbers(value: &mut Value, type_name: &str, schema: &FileDescriptorSet)
         };
         for element in elements {
             match (field.r#type(), &element) {
-                (Type::String, Value::Number(number)) => *element = number.to_string().into(),
+                (Type::String, Value::Number(number)) => {
+                    *element = spell_out(number.as_str()).into()
+                }
                 (Type::Message, _) => quote_numbers(element, field.type_name(), schema),
                 _ => {}
             }
         }
     }
+}
+
+/// A number's text without an exponent, which decimals do not have.
+fn spell_out(number: &str) -> String {
+    rust_decimal::Decimal::from_scientific(number)
+        .map_or_else(|_| number.to_owned(), |it| it.to_string())
 }
 
 fn find_message<'a>(type_name: &str, schema: &'a FileDescriptorSet) -> Option<&'a DescriptorProto> {

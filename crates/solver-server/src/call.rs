@@ -31,8 +31,8 @@ pub struct Call {
     pub time_limit: Instant,
     /// When the client gives up. tonic does not enforce this once a stream has begun.
     pub deadline: Instant,
-    pub shutdown: CancellationToken,
-    pub metrics: Metrics,
+    shutdown: CancellationToken,
+    metrics: Metrics,
     /// An outcome or an error's reason. A call that is dropped without one was cancelled.
     ending: Option<String>,
     solutions: u64,
@@ -79,15 +79,19 @@ impl Call {
     }
 
     /// Waits for a reason to stop.
-    pub async fn stopped(&self) -> Stop {
+    pub fn stopped(&self) -> impl Future<Output = Stop> + use<> {
         // The engine watches the time limit itself, and keeps the turn in progress. The delay lets
         // it, so that this is only for work that is waiting for a thread.
         const GRACE: Duration = Duration::from_millis(15);
-        tokio::select! {
-            biased;
-            () = self.shutdown.cancelled() => Stop::Shutdown,
-            () = sleep_until(self.deadline.into()) => Stop::Deadline,
-            () = sleep_until((self.time_limit + GRACE).into()) => Stop::TimeLimit,
+        let (shutdown, deadline, time_limit) =
+            (self.shutdown.clone(), self.deadline, self.time_limit);
+        async move {
+            tokio::select! {
+                biased;
+                () = shutdown.cancelled() => Stop::Shutdown,
+                () = sleep_until(deadline.into()) => Stop::Deadline,
+                () = sleep_until((time_limit + GRACE).into()) => Stop::TimeLimit,
+            }
         }
     }
 

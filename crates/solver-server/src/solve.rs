@@ -3,12 +3,14 @@
 //! The stream owns the job. While nobody reads it the job rests, and dropping it ends the job.
 
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::stream;
 use prost::Message;
 use solver_core::{Goal, Job, Memory, Meter, Options, Outcome, Progress, Report, Running};
 use solver_proto::v1::{self as wire, Solution, SolveRequest, SolveResponse};
+use tokio_util::sync::{CancellationToken, DropGuard};
 use tonic::Status;
 
 use crate::call::{Call, Stop};
@@ -42,7 +44,9 @@ pub async fn start(
             let prepared = prepared.map_err(status::from_engine).flatten();
             let (job, measure) = prepared.map_err(|status| call.fail(status))?;
             let max_size = solver.limits.max_response_size;
-            let solving = Solving { running: solver.pool.start(job), measure, max_size, call };
+            let running = Arc::new(solver.pool.start(job));
+            let _watch = watch(running.clone(), &call);
+            let solving = Solving { running, _watch, measure, max_size, call };
             return Ok(Box::pin(stream::unfold(Some(solving), Solving::next)));
         }
         Err(Stop::Deadline) => return Err(call.fail(status::deadline_exceeded())),
@@ -99,8 +103,22 @@ async fn prepare(
     Ok((job.weighed_by(|solution| solution.encoded_len() + 4), problem.objective))
 }
 
+/// Stops the job when the call has to, even if nobody is reading, which frees its tables.
+fn watch(running: Arc<Running<Solution>>, call: &Call) -> DropGuard {
+    let (stopped, is_over) = (call.stopped(), CancellationToken::new());
+    tokio::spawn(is_over.clone().run_until_cancelled_owned(async move {
+        running.stop(if let Stop::Shutdown = stopped.await {
+            Outcome::Interrupted
+        } else {
+            Outcome::TimeLimit
+        });
+    }));
+    is_over.drop_guard()
+}
+
 struct Solving {
-    running: Running<Solution>,
+    running: Arc<Running<Solution>>,
+    _watch: DropGuard,
     measure: Option<Measure>,
     max_size: usize,
     call: Call,
@@ -125,19 +143,10 @@ impl Solving {
 
     async fn next_report(&self) -> Result<Report<Solution>, Status> {
         let Self { running, call, .. } = self;
-        // A busy stream never waits, and so would never see the signal below.
-        if call.shutdown.is_cancelled() {
-            running.stop(Outcome::Interrupted);
-        }
-        let waiting = tokio::time::timeout(HEARTBEAT, call.unless_stopped(running.next_report()));
-        let report = match waiting.await {
-            Ok(Ok(report)) => report,
-            stop => {
-                match stop {
-                    Ok(Err(Stop::Shutdown)) => running.stop(Outcome::Interrupted),
-                    Ok(_) => running.stop(Outcome::TimeLimit),
-                    Err(_) => running.request_progress(),
-                }
+        let report = match tokio::time::timeout(HEARTBEAT, running.next_report()).await {
+            Ok(report) => report,
+            Err(_) => {
+                running.request_progress();
                 running.next_report().await
             }
         };

@@ -1,5 +1,6 @@
 //! For each kind of problem: its arguments, and how its solutions look.
 
+pub mod exact_cover;
 pub mod flatzinc;
 pub mod knapsack;
 pub mod model;
@@ -62,6 +63,7 @@ pub fn view(problem: &Kind) -> Box<dyn View + '_> {
         }
         Kind::Knapsack(problem) => Box::new(knapsack::Packings(problem)),
         Kind::Wildcard(problem) => Box::new(wildcard::Matches { problem, first_index: 0 }),
+        Kind::ExactCover(problem) => Box::new(exact_cover::Covers(problem)),
         Kind::Flatzinc(problem) => Box::new(flatzinc::Outputs::new(problem)),
         Kind::Model(problem) => Box::new(model::Assignments::new(problem)),
         Kind::SubsetSum(problem) => Box::new(subset_sum::Subsets(problem)),

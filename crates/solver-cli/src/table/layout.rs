@@ -16,7 +16,8 @@ pub fn header(rows: &[Row], is_wanted: &dyn Fn(&str) -> bool) -> Option<usize> {
     })
 }
 
-/// A title can have a wanted word in it too. The header is the row with the most numbers below that word.
+/// Titles and data can have a wanted word in them too. The header has no number itself, if it can be
+/// helped, and has the most numbers below that word.
 fn named_header(rows: &[Row], is_wanted: &dyn Fn(&str) -> bool) -> Option<usize> {
     let rank = |(index, row): (usize, &Row)| {
         let (above, below) = (&rows[..index], &rows[index + 1..]);
@@ -26,6 +27,7 @@ fn named_header(rows: &[Row], is_wanted: &dyn Fn(&str) -> bool) -> Option<usize>
         let numbers = wanted.map(numbers_below).max()?;
         let is_repeat = above.iter().any(|earlier| earlier.cells == row.cells);
         (!is_repeat && (numbers > 0 || !row.has_number())).then_some((
+            numbers > 0 && !row.has_number(),
             numbers,
             row.cells.len(),
             index,

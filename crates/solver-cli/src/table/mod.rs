@@ -44,7 +44,24 @@ const IDS: &[&[&str]] = &[
     &["name", "item", "project", "product", "title", "label"],
     &["no", "nr", "number", "description"],
 ];
-const TOTALS: &[&str] = &["total", "totals", "sum", "summe", "gesamt", "totaal", "totale"];
+const TOTALS: &[&str] = &[
+    "total",
+    "totals",
+    "subtotal",
+    "sum",
+    "summe",
+    "gesamt",
+    "gesamtbetrag",
+    "gesamtsumme",
+    "totaal",
+    "totale",
+];
+
+/// Whether a column's numbers are only names, as in `Invoice No` but not `Project Gain`.
+fn is_id(header: &str) -> bool {
+    let last_word = header.split_whitespace().next_back().unwrap_or_default();
+    last_word == "#" || IDS.iter().any(|words| has_word(last_word, words))
+}
 
 fn has_word(text: &str, words: &[&str]) -> bool {
     let is_listed = |word: &str| words.iter().any(|listed| word.eq_ignore_ascii_case(listed));
@@ -120,6 +137,9 @@ impl Table {
             used: vec![],
             main: Numbers::default(),
         };
+        if table.rows.is_empty() {
+            note(&format!("note: {} has no rows of data", table.file));
+        }
         table.check_rows(header.as_ref(), grid::is_workbook(&bytes))?;
         let column = table.find_main(main, others, args)?;
         table.main = table.numbers(column)?;
@@ -159,8 +179,7 @@ impl Table {
     }
 
     pub fn has_unused_numbers(&self) -> bool {
-        let is_id = |column: usize| IDS.iter().any(|words| has_word(&self.names[column], words));
-        self.unused().any(|column| self.is_numeric(column) && !is_id(column))
+        self.unused().any(|column| self.is_numeric(column) && !is_id(&self.names[column]))
     }
 
     fn refusal(&self, fault: &str, flag: &str) -> anyhow::Error {
@@ -223,13 +242,19 @@ impl Table {
             |&at: &usize| claimed.iter().any(|name| is_same_name(name, &self.names[at]));
         self.used = (0..self.names.len()).filter(is_claimed).collect();
         if let Some(column) = self.find(main)? {
+            // `Tax Amount` beside `Gross` has the usual word, and may still be the wrong one.
+            let is_exact = main.given.is_some()
+                || main.usual[0].iter().any(|it| is_same_name(it, &self.names[column]));
+            if !is_exact && self.has_unused_numbers() {
+                self.note_choice(column, main);
+            }
             return Ok(column);
         }
         // Whatever its header, the only column of numbers will do, unless it is called something else.
         let is_other = |at: usize| others.iter().any(|role| role.may_be_called(&self.names[at]));
-        let is_id = |at: usize| IDS.iter().any(|words| has_word(&self.names[at], words));
         let fits = |&at: &usize| {
-            self.names.len() == 1 || (self.is_numeric(at) && !is_other(at) && !is_id(at))
+            self.names.len() == 1
+                || (self.is_numeric(at) && !is_other(at) && !is_id(&self.names[at]))
         };
         let [column] = self.unused().filter(fits).collect::<Vec<_>>()[..] else {
             let flag = format!("--{}-column", main.name);
@@ -237,15 +262,17 @@ impl Table {
                 .refusal(&format!("it is not clear which column holds the {}", main.name), &flag));
         };
         if self.names[column] != (column + 1).to_string() {
-            note(&format!(
-                "note: {}: the column {:?} is taken as the {}",
-                self.file,
-                shorten(&self.names[column]),
-                main.name
-            ));
+            self.note_choice(column, main);
         }
         self.used.push(column);
         Ok(column)
+    }
+
+    fn note_choice(&self, column: usize, role: &Role) {
+        let (file, name, role) = (&self.file, shorten(&self.names[column]), role.name);
+        note(&format!(
+            "note: {file}: the column {name:?} is taken as the {role}; --{role}-column names another"
+        ));
     }
 
     pub fn main_numbers(&self) -> &Numbers {
@@ -285,11 +312,14 @@ impl Table {
         };
         let has_label =
             |row: &Row| row.cells.iter().any(|cell| !cell.text.is_empty() && !cell.is_number());
+        let lacks = |at: usize| {
+            last.cell(at).text.is_empty() && others.iter().all(|row| !row.cell(at).text.is_empty())
+        };
+        let is_unlabelled = !has_label(last) && (0..self.names.len()).any(lacks);
         let says_total = last.cells.iter().any(|cell| has_word(&cell.text, TOTALS));
         let sum = parts.iter().try_fold(Decimal::ZERO, |sum, part| sum.checked_add(*part));
         let (file, row, name) = (&self.file, last.number, &self.names[column]);
-        if sum == Some(*total) && (says_total || (!has_label(last) && others.iter().all(has_label)))
-        {
+        if sum == Some(*total) && (says_total || is_unlabelled) {
             note(&format!("note: {file}: row {row} is the total of the others, and is left out"));
             self.rows.pop();
             self.main.values.pop();
@@ -314,6 +344,27 @@ fn split_text(text: &str, is_wanted: &dyn Fn(&str) -> bool, args: &TableArgs) ->
     if text.contains('\0') {
         bail!("this is not a text file or an .xlsx workbook; save it as CSV (UTF-8) or .xlsx");
     }
+    let text = &text.replace("\r\n", "\n").replace('\r', "\n");
     let separator = layout::separator(text, is_wanted, args.decimal_mark.is_some())?;
-    Ok(grid::split(text, separator).collect())
+    let rows: Vec<Row> = grid::split(text, separator).collect();
+    // A stray quote swallows the rows after it, up to the next one or the end.
+    let is_long = |row: &&Row| row.cells.iter().any(|cell| cell.text.contains('\n'));
+    let looks_like_rows =
+        |cell: &Cell| cell.text.lines().skip(1).any(|line| line.as_bytes().contains(&separator));
+    for Row { number, cells } in rows.iter().filter(is_long) {
+        let is_last = rows.last().is_some_and(|last| last.number == *number);
+        if is_last
+            && text.lines().skip(number - 1).map(|line| line.matches('"').count()).sum::<usize>()
+                % 2
+                == 1
+        {
+            bail!("row {number} opens a quote that is never closed");
+        }
+        if cells.iter().any(looks_like_rows) {
+            note(&format!(
+                "note: row {number} has a quoted cell of several lines, which are not read as rows"
+            ));
+        }
+    }
+    Ok(rows)
 }

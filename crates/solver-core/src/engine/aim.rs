@@ -57,7 +57,20 @@ impl<P: Problem> Aim<P> for Listing {}
 
 /// Counts every solution, and reports none.
 #[derive(Clone, Default)]
-pub(crate) struct Counting(pub Tally);
+pub(crate) struct Counting {
+    pub tally: Tally,
+    /// How many more open nodes to walk into, looking for a first solution, before taking shortcuts.
+    descent: usize,
+}
+
+impl Counting {
+    /// A shortcut at the root is one long step, however few solutions are wanted. From a first
+    /// solution the subtrees that follow grow gradually, so a small limit is reached early.
+    pub fn up_to(limit: Option<u64>) -> Self {
+        let is_small = limit.is_some_and(|limit| limit <= 1_000_000);
+        Self { tally: Tally::default(), descent: if is_small { 1 << 18 } else { 0 } }
+    }
+}
 
 impl<P: Problem> Aim<P> for Counting {
     #[inline]
@@ -67,15 +80,21 @@ impl<P: Problem> Aim<P> for Counting {
         node: Node<P::Branch>,
         budget: &mut Budget,
     ) -> Verdict<P::Branch> {
-        if matches!(node, Node::Dead | Node::Paused) {
-            return list(node);
+        match node {
+            Node::Solved => self.descent = 0,
+            Node::Open(_) if self.descent == 0 => {}
+            Node::Open(_) => {
+                self.descent -= 1;
+                return list(node);
+            }
+            Node::Dead | Node::Paused => return list(node),
         }
-        match (problem.count_below(&mut self.0, budget), node) {
+        match (problem.count_below(&mut self.tally, budget), node) {
             (Shortcut::Done, Node::Solved) => Verdict::CountAndLeave,
             (Shortcut::Done, _) => Verdict::Leave,
             (Shortcut::Paused | Shortcut::Improved, _) => Verdict::Pause,
             (Shortcut::Declined, Node::Solved) => {
-                self.0.add(1);
+                self.tally.add(1);
                 Verdict::CountAndLeave
             }
             (Shortcut::Declined, node) => list(node),
@@ -83,7 +102,7 @@ impl<P: Problem> Aim<P> for Counting {
     }
 
     fn take_tally(&mut self) -> Tally {
-        std::mem::take(&mut self.0)
+        std::mem::take(&mut self.tally)
     }
 }
 

@@ -39,7 +39,7 @@ impl<P: Problem, O: Observer<P>> Search<P, O> {
     pub fn count_solutions(mut self) -> BigUint {
         let mut counting = Counting::default();
         self.pursue(&mut counting);
-        counting.0.total()
+        counting.tally.total()
     }
 
     /// How many choices have been tried.

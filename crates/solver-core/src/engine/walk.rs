@@ -126,10 +126,11 @@ impl<P: Problem> Walk<P> {
             self.problem.choose(choice);
             self.stack.push(Frame { choice, rest, tried: 0 });
         } else {
+            let mut depth = self.stack.len();
             loop {
-                let depth = self.stack.len();
                 observer.leave(&self.problem, depth);
                 if depth <= self.floor {
+                    self.stack.truncate(depth);
                     self.stage = Stage::Finished;
                     return false;
                 }
@@ -141,8 +142,9 @@ impl<P: Problem> Walk<P> {
                     self.problem.choose(choice);
                     break;
                 }
-                self.stack.pop();
+                depth -= 1;
             }
+            self.stack.truncate(depth);
         }
         self.nodes += 1;
         observer.enter(&self.problem, self.stack.len());

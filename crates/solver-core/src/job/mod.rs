@@ -121,7 +121,7 @@ impl<S: Send + 'static> Job<S> {
         let tree_for = |goal| {
             let seed = if matches!(goal, Goal::Any | Goal::Best) { options.seed } else { 0 };
             let (memory, threads) = (options.memory.clone(), options.threads.max(1));
-            problem.tree(&Setup { goal, seed, memory, threads })
+            problem.tree(&Setup { goal, seed, memory, threads, limit: options.limit })
         };
         let (tree, tree_of_ties) = match goal {
             Goal::AllBest if !header.proven => (tree_for(Goal::Best)?, Some(tree_for(goal)?)),

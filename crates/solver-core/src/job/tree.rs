@@ -36,14 +36,20 @@ pub struct Setup {
     pub memory: Memory,
     /// How many copies of the tree may be at work at once.
     pub threads: usize,
+    pub(crate) limit: Option<u64>,
 }
 
 impl Setup {
+    /// For a search on one thread, with no seed and no limit.
+    pub(crate) fn alone(goal: Goal, memory: Memory) -> Self {
+        Self { goal, seed: 0, memory, threads: 1, limit: None }
+    }
+
     /// The tree of a problem without an objective. Cursors carry `name`, so a tree whose decisions
     /// come to mean something else needs a new one.
     pub fn tree<P: Resumable>(&self, name: &'static str, problem: P) -> Tree<P::Solution> {
         match self.goal {
-            Goal::Count => self.aimed(name, problem, Counting::default()),
+            Goal::Count => self.aimed(name, problem, Counting::up_to(self.limit)),
             _ => self.aimed(name, problem, Listing),
         }
     }

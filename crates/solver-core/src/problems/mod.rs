@@ -1,6 +1,8 @@
 //! The built-in problems. Each is checked when it is made, and is [`Searchable`](crate::Searchable).
 
+mod bits;
 mod constraints;
+pub mod exact_cover;
 pub mod flatzinc;
 pub mod knapsack;
 pub mod model;

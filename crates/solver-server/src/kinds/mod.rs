@@ -1,5 +1,6 @@
 //! From each kind of problem on the wire to the engine's, and from its solutions back.
 
+mod exact_cover;
 mod flatzinc;
 mod knapsack;
 pub mod model;
@@ -33,6 +34,7 @@ pub fn name(problem: &Option<Problem>) -> &'static str {
         Some(Kind::Combinations(_)) => "combinations",
         Some(Kind::Knapsack(_)) => "knapsack",
         Some(Kind::Wildcard(_)) => "wildcard",
+        Some(Kind::ExactCover(_)) => "exact_cover",
         Some(Kind::Flatzinc(_)) => "flatzinc",
         Some(Kind::Model(_)) => "model",
         Some(Kind::SubsetSum(_)) => "subset_sum",
@@ -51,6 +53,7 @@ pub async fn prepare(problem: Option<Problem>, meter: &Meter) -> Result<Checked,
         Some(Kind::Combinations(problem)) => multiset::check_combinations(problem),
         Some(Kind::Knapsack(problem)) => knapsack::check(problem, meter).await,
         Some(Kind::Wildcard(problem)) => wildcard::check(problem),
+        Some(Kind::ExactCover(problem)) => exact_cover::check(problem, meter).await,
         Some(Kind::Flatzinc(problem)) => flatzinc::check(problem, meter).await,
         Some(Kind::Model(problem)) => model::check(problem, meter).await,
         Some(Kind::SubsetSum(problem)) => subset_sum::check(problem, meter).await,

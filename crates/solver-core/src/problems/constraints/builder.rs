@@ -85,7 +85,8 @@ impl Builder {
     pub fn restrict(&mut self, x: Int, set: &Set) -> Built {
         let (min, max) = self.bounds(x);
         if let Some((first, last)) = set.within(min, max).first().zip(set.within(min, max).last()) {
-            self.bounds[x.variable as usize] = (min.max(first.0) - x.offset, max.min(last.1) - x.offset);
+            self.bounds[x.variable as usize] =
+                (min.max(first.0) - x.offset, max.min(last.1) - x.offset);
         }
         self.require(Formula::Member(x, set.clone()))
     }
@@ -234,13 +235,16 @@ impl Builder {
                     parts.push(Box::new(AllDifferent::new(xs.clone(), self)));
                 }
                 // A long permutation gains more from this than it costs, even if nobody asked.
-if (is_strong || xs.len() >= 8) && xs.len() > 2 && max - min < 64 && spare == 0 {
+                if (is_strong || xs.len() >= 8) && xs.len() > 2 && max - min < 64 && spare == 0 {
                     parts.push(Box::new(Permutation { xs, origin: min }));
                 } else if is_strong && xs.len() > 2 {
                     parts.push(Box::new(HallIntervals(xs)));
                 }
             }
-            Global::Table(xs, cells) if xs.iter().all(|&x| self.fits_a_word(x)) && cells.len() <= SmallTable::MAX_ROWS * xs.len() => {
+            Global::Table(xs, cells)
+                if xs.iter().all(|&x| self.fits_a_word(x))
+                    && cells.len() <= SmallTable::MAX_ROWS * xs.len() =>
+            {
                 parts.push(Box::new(SmallTable::new(&xs, &cells, self)?));
             }
             Global::Table(xs, rows) => parts.push(Box::new(Table::new(xs, &rows, self)?)),

@@ -270,13 +270,19 @@ impl Builder {
     }
 
     fn as_addition(&self, terms: &[Term], bound: i64) -> Option<Addition> {
-        let is_simple = |term: &Term| term.coefficient.abs() == 1 && self.fits_a_word(term.subject());
+        let is_simple =
+            |term: &Term| term.coefficient.abs() == 1 && self.fits_a_word(term.subject());
         let sign: i64 = terms.iter().map(|term| term.coefficient.signum()).sum();
         if terms.len() != 3 || sign.abs() != 1 || !terms.iter().all(is_simple) {
             return None;
         }
-        let (addends, total): (Vec<&Term>, _) = terms.iter().partition(|term| term.coefficient == sign);
-        Some(Addition { x: addends[0].subject(), y: addends[1].subject(), total: total[0].subject().plus(sign * bound) })
+        let (addends, total): (Vec<&Term>, _) =
+            terms.iter().partition(|term| term.coefficient == sign);
+        Some(Addition {
+            x: addends[0].subject(),
+            y: addends[1].subject(),
+            total: total[0].subject().plus(sign * bound),
+        })
     }
 
     fn linear(&mut self, when: Literal, sum: &Sum, relation: Relation) -> Built {
@@ -292,7 +298,10 @@ impl Builder {
         {
             return Ok(());
         }
-        if relation == Relation::Equal && when.as_constant() == Some(true) && let Some(addition) = self.as_addition(&terms, bound) {
+        if relation == Relation::Equal
+            && when.as_constant() == Some(true)
+            && let Some(addition) = self.as_addition(&terms, bound)
+        {
             return self.post(addition);
         }
         // The commonest lengths get loops that the compiler unrolls.

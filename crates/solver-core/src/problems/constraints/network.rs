@@ -136,8 +136,15 @@ impl Network {
             watched.retain(|watch| watch.0 != 0);
             let cost = propagator.cost().unwrap_or(mentions).clamp(2, 1 << 30) as u32;
             for &(variable, events) in &watched {
-                let list = if events & Event::Any as u8 != 0 { 0 } else { 1 + u32::from(events == Event::Fixed as u8) };
-                watches.push((3 * variable + list, Watcher { constraint: index, events, is_dear: cost > MOST_CHEAP_STEPS }));
+                let list = if events & Event::Any as u8 != 0 {
+                    0
+                } else {
+                    1 + u32::from(events == Event::Fixed as u8)
+                };
+                watches.push((
+                    3 * variable + list,
+                    Watcher { constraint: index, events, is_dear: cost > MOST_CHEAP_STEPS },
+                ));
             }
             self.scopes.push(watched.iter().map(|watch| watch.0));
             // A variable in two places can be changed through one behind the back of the other.
@@ -191,7 +198,8 @@ impl Network {
     /// The constraints on a variable that these events might wake.
     #[inline]
     pub(super) fn watchers(&self, variable: u32, events: u8) -> &[Watcher] {
-        let last = usize::from(events > Event::Any as u8) + usize::from(events >= Event::Fixed as u8);
+        let last =
+            usize::from(events > Event::Any as u8) + usize::from(events >= Event::Fixed as u8);
         self.watchers.span(3 * variable as usize, 3 * variable as usize + last)
     }
 

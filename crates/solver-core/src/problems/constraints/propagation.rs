@@ -1,8 +1,9 @@
 //! Running propagators until none has more to say.
 
 use super::network::Network;
-use super::store::{Change, Event, Mark, Store, ones};
+use super::store::{Change, Event, Mark, Store};
 use crate::Budget;
+use crate::problems::bits::ones;
 
 /// What failed, so that the search can learn where the problem is hard.
 #[derive(Clone, Copy)]
@@ -50,7 +51,11 @@ impl Propagation {
     /// At first every constraint is due.
     pub fn new(network: &Network) -> Self {
         let count = network.constraints.len();
-        let ring = |tail| Ring { slots: (0..(count + 1).next_power_of_two() as u32).collect(), head: 0, tail };
+        let ring = |tail| Ring {
+            slots: (0..(count + 1).next_power_of_two() as u32).collect(),
+            head: 0,
+            tail,
+        };
         Self { queues: [ring(count), ring(0)], is_queued: vec![true; count], seen: 0 }
     }
 
@@ -97,7 +102,7 @@ impl Propagation {
             let narrowed = constraint.propagator.propagate(store);
             // While it counts as queued, its own changes do not wake it.
             let is_settled = !std::mem::take(&mut store.is_unsettled) && constraint.is_idempotent;
-let own_changes = if is_settled { store.changes.len() } else { 0 };
+            let own_changes = if is_settled { store.changes.len() } else { 0 };
             let mut result = narrowed.map_err(|_| Culprit::Constraint(index));
             while self.seen < own_changes && result.is_ok() {
                 result = self.react(network, store, budget);
@@ -125,8 +130,11 @@ let own_changes = if is_settled { store.changes.len() } else { 0 };
             for exclusions in network.exclusions(variable, store).chunks(64) {
                 budget.spend(exclusions.len());
                 // Finding those that apply first takes no branch, where testing each would take one.
-                let applying = exclusions.iter().rev().map(|it| store.domain(it.variable).bits & it.bits != 0);
-                for position in ones(applying.fold(0, |bits, applies| 2 * bits + u64::from(applies))) {
+                let applying =
+                    exclusions.iter().rev().map(|it| store.domain(it.variable).bits & it.bits != 0);
+                for position in
+                    ones(applying.fold(0, |bits, applies| 2 * bits + u64::from(applies)))
+                {
                     let (rival, lost) = (exclusions[position].variable, exclusions[position].bits);
                     let narrowed = store.set_bits(rival, store.domain(rival).bits & !lost);
                     narrowed.map_err(|_| Culprit::Rivals([variable, rival]))?;
@@ -134,8 +142,10 @@ let own_changes = if is_settled { store.changes.len() } else { 0 };
             }
         }
         for watcher in network.watchers(variable, events) {
-            let (is_queued, is_woken) = (&mut self.is_queued[watcher.constraint as usize], watcher.events & events != 0);
-            self.queues[usize::from(watcher.is_dear)].push_if(is_woken & !*is_queued, watcher.constraint);
+            let (is_queued, is_woken) =
+                (&mut self.is_queued[watcher.constraint as usize], watcher.events & events != 0);
+            self.queues[usize::from(watcher.is_dear)]
+                .push_if(is_woken & !*is_queued, watcher.constraint);
             *is_queued |= is_woken;
         }
         Ok(())

@@ -9,6 +9,7 @@
 use std::sync::Arc;
 
 use super::terms::{Int, Literal, Test};
+use crate::problems::bits::ones;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Conflict;
@@ -85,18 +86,12 @@ pub(crate) struct Scratch {
 #[inline]
 pub(crate) fn shifted(bits: u64, by: i64) -> u64 {
     // Shifts of either sign, or out of range, are all common, so this has no branch to mispredict.
-    let moved = std::hint::select_unpredictable(by < 0, bits.wrapping_shr(by.wrapping_neg() as u32), bits.wrapping_shl(by as u32));
+    let moved = std::hint::select_unpredictable(
+        by < 0,
+        bits.wrapping_shr(by.wrapping_neg() as u32),
+        bits.wrapping_shl(by as u32),
+    );
     std::hint::select_unpredictable(by.unsigned_abs() < 64, moved, 0)
-}
-
-/// The positions of the set bits.
-#[inline]
-pub(crate) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let position = (bits != 0).then(|| bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        position
-    })
 }
 
 impl Store {
@@ -106,7 +101,15 @@ impl Store {
             Domain { min, max, bits, base: min }
         };
         let (domains, scratch) = (bounds.iter().map(domain).collect(), Scratch::default());
-        Self { domains, bitmaps, cells, changes: Vec::new(), cell_changes: Vec::new(), scratch, is_unsettled: false }
+        Self {
+            domains,
+            bitmaps,
+            cells,
+            changes: Vec::new(),
+            cell_changes: Vec::new(),
+            scratch,
+            is_unsettled: false,
+        }
     }
 
     pub fn len(&self) -> usize {

@@ -261,7 +261,10 @@ impl Model {
             Argument::Atom(atom) => std::slice::from_ref(atom),
             Argument::List(atoms) => atoms,
             _ => {
-                return Err(format!("the value of {} is not an integer or a Boolean", quote(&name)));
+                return Err(format!(
+                    "the value of {} is not an integer or a Boolean",
+                    quote(&name)
+                ));
             }
         };
         self.charge(atoms.len() * (1 + annotations.len()))?;

@@ -4,6 +4,8 @@
 //! keeps those that no other beats in both weight and value, so both ascend along it, and only those
 //! that the items outside the core could still make good enough.
 
+use std::cmp::Ordering;
+
 use super::ranking::{Load, product};
 use crate::Meter;
 use crate::engine::sliced::CHUNK;
@@ -74,34 +76,41 @@ impl<Trail: Copy> Merge<'_, Trail> {
         outside: Outside,
         merged: &mut Vec<State<Trail>>,
     ) -> usize {
-        let Self { mut kept, mut flipped, mut highest } = *self;
-        let steps = CHUNK.min(kept.len() + flipped.len());
-        for _ in 0..steps {
-            let comes_first = |a: Load, b: Load| (a.weight, b.value) <= (b.weight, a.value);
-            let state = match (kept, flipped) {
-                ([a, rest @ ..], [b, ..]) if comes_first(a.load, flip(b).load) => {
-                    kept = rest;
-                    *a
-                }
-                (_, [b, rest @ ..]) => {
-                    flipped = rest;
-                    flip(b)
-                }
-                ([a, rest @ ..], []) => {
-                    kept = rest;
-                    *a
-                }
-                ([], []) => break,
-            };
+        let Self { kept, flipped, mut highest } = *self;
+        let mut offer = |state: State<Trail>| {
             if state.load.value > highest {
                 highest = state.load.value;
                 if outside.admits(state.load) {
                     merged.push(state);
                 }
             }
+        };
+        let (some_kept, some_flipped) =
+            (&kept[..kept.len().min(CHUNK)], &flipped[..flipped.len().min(CHUNK)]);
+        let (mut i, mut j) = (0, 0);
+        while let (Some(&a), Some(b)) = (some_kept.get(i), some_flipped.get(j)) {
+            let b = flip(b);
+            match a.load.weight.cmp(&b.load.weight) {
+                Ordering::Less => {
+                    offer(a);
+                    i += 1;
+                }
+                Ordering::Greater => {
+                    offer(b);
+                    j += 1;
+                }
+                Ordering::Equal => {
+                    offer(if a.load.value >= b.load.value { a } else { b });
+                    (i, j) = (i + 1, j + 1);
+                }
+            }
         }
-        *self = Self { kept, flipped, highest };
-        steps
+        if kept.is_empty() || flipped.is_empty() {
+            some_kept.iter().copied().chain(some_flipped.iter().map(flip)).for_each(offer);
+            (i, j) = (some_kept.len(), some_flipped.len());
+        }
+        *self = Self { kept: &kept[i..], flipped: &flipped[j..], highest };
+        i + j
     }
 }
 

@@ -85,6 +85,15 @@ fn identical_items_do_not_blow_up() {
 }
 
 #[test]
+fn a_small_limit_does_not_wait_for_a_long_count() {
+    let items: Vec<_> = (0..9000).map(|index| (1 + index * 7919 % 100_003, 1)).collect();
+    assert_eq!(
+        first(&knapsack(&items, 9_000_000, None), Goal::Count, 10).outcome,
+        Outcome::LimitReached
+    );
+}
+
+#[test]
 fn a_short_memory_only_slows_the_proof() {
     let items: Vec<_> =
         (0..24).map(|index| (1000 + index * index * 7, 1100 + index * index * 7)).collect();

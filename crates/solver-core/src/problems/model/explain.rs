@@ -71,7 +71,7 @@ impl Model {
             compiler.add_rule(index, meter).await.expect(WAS_CHECKED);
         }
         compiler.objective().expect(WAS_CHECKED);
-        let setup = Setup { goal: Goal::Any, seed: 0, memory: Memory::new(0), threads: 1 };
+        let setup = Setup::alone(Goal::Any, Memory::new(0));
         let mut tree = compiler.finish(&[], None, meter).await.tree(&setup);
         loop {
             match meter.lend(|budget| tree.explorer.advance(budget)).await.0 {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Multiset, counting};
 use crate::engine::sliced::Sliced;
+use crate::problems::bits;
 use crate::{BigUint, Budget, Decision, Error, InvalidProblem, Node, Problem, Resumable};
 use crate::{Searchable, Setup, Shortcut, Tally, Tree};
 
@@ -30,9 +31,7 @@ impl Searchable for Permutations {
     }
 
     fn tree(&self, setup: &Setup) -> Result<Tree<Vec<String>>, Error> {
-        let distinct = self.items.names.len();
-        let mut unused = vec![u64::MAX; distinct / 64];
-        unused.push((1 << (distinct % 64)) - 1);
+        let unused = bits::full(self.items.names.len()).collect();
         let arrangement = Arrangement {
             problem: self.clone(),
             copies: self.items.copies.clone(),
@@ -54,16 +53,6 @@ struct Arrangement {
     counting: Sliced<BigUint>,
 }
 
-impl Arrangement {
-    fn first_unused(&self, from: usize) -> Option<usize> {
-        let (mut word, mut mask) = (from / 64, u64::MAX << (from % 64));
-        while self.unused.get(word)? & mask == 0 {
-            (word, mask) = (word + 1, u64::MAX);
-        }
-        Some(64 * word + (self.unused[word] & mask).trailing_zeros() as usize)
-    }
-}
-
 impl Problem for Arrangement {
     type Choice = usize;
     type Branch = Range<usize>;
@@ -79,7 +68,7 @@ impl Problem for Arrangement {
     }
 
     fn next(&self, rest: &mut Range<usize>) -> Option<usize> {
-        let item = self.first_unused(rest.start).filter(|item| rest.contains(item))?;
+        let item = bits::first_in(&self.unused, rest.clone())?;
         rest.start = item + 1;
         Some(item)
     }

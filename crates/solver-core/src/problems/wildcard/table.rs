@@ -7,6 +7,7 @@ use std::ops::Range;
 use super::Pattern;
 use super::token::{Token, fold};
 use crate::engine::sliced::CHUNK;
+use crate::problems::bits;
 use crate::{BigUint, Meter};
 
 /// What a table for a text of this many bytes takes at most, while it is built or counted.
@@ -24,12 +25,7 @@ impl Places {
     }
 
     fn first_in(&self, range: Range<usize>) -> Option<usize> {
-        let (mut word, mut mask) = (range.start / 64, u64::MAX << (range.start % 64));
-        while 64 * word < range.end && self.0.get(word)? & mask == 0 {
-            (word, mask) = (word + 1, u64::MAX);
-        }
-        let place = 64 * word + (self.0.get(word)? & mask).trailing_zeros() as usize;
-        range.contains(&place).then_some(place)
+        bits::first_in(&self.0, range)
     }
 
     fn last(&self) -> Option<usize> {

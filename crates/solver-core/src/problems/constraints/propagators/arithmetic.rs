@@ -150,7 +150,8 @@ impl Arithmetic {
     /// The absolute value of a small integer, exactly: its negative values are its word in reverse.
     fn fold_at_zero(&self, store: &mut Store) -> Narrowed {
         store.set_bounds(self.result, 0, 63)?;
-        let (sizes, positive, negative) = (store.window(self.result, 0), store.window(self.x, 0), store.window(self.x, -63));
+        let (sizes, positive, negative) =
+            (store.window(self.result, 0), store.window(self.x, 0), store.window(self.x, -63));
         store.remove_window(self.result, 0, !(positive | negative.reverse_bits()))?;
         store.remove_window(self.x, 0, !sizes)?;
         store.remove_window(self.x, -63, !sizes.reverse_bits())
@@ -189,7 +190,10 @@ impl Propagator for Arithmetic {
     }
 
     fn watches(&self) -> Vec<(Int, Event)> {
-        watch([&self.x, &self.y, &self.result], if self.operation == Operation::Abs { Event::Any } else { Event::Bounds })
+        watch(
+            [&self.x, &self.y, &self.result],
+            if self.operation == Operation::Abs { Event::Any } else { Event::Bounds },
+        )
     }
 
     fn cost(&self) -> Option<usize> {

@@ -1,7 +1,8 @@
 //! Weighted sums, propagated on their bounds, or on every value where that is as cheap.
 
 use super::{Event, Int, Narrowed, Propagator, Store};
-use crate::problems::constraints::store::{ensure, ones, shifted};
+use crate::problems::bits::ones;
+use crate::problems::constraints::store::{ensure, shifted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Relation {
@@ -100,7 +101,8 @@ impl<Terms: AsRef<[Term]> + Send + Sync + 'static> Propagator for Linear<Terms> 
                 let wanted = ((max - term.steps(down)).max(min), (min + term.steps(up)).min(max));
                 store.set_bounds(term.subject(), wanted.0, wanted.1)?;
                 // Rounding, or a hole, can move a bound further than the others allowed for.
-                let is_exact = term.coefficient.abs() == 1 && store.bounds(term.subject()) == wanted;
+                let is_exact =
+                    term.coefficient.abs() == 1 && store.bounds(term.subject()) == wanted;
                 store.is_unsettled |= self.relation == Relation::Equal && !is_exact;
             }
         }

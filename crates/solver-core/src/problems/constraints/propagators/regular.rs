@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{Event, Int, Narrowed, Propagator, Store, watch};
-use crate::problems::constraints::store::{ensure, ones};
+use crate::problems::bits::ones;
+use crate::problems::constraints::store::ensure;
 
 /// States and symbols are numbered from 0.
 #[derive(Clone)]

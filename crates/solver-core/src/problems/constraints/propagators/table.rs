@@ -4,8 +4,9 @@
 //! mention it. A shrunken domain clears rows; a value with no row left is removed.
 
 use super::{Event, Int, Narrowed, Propagator, Store};
+use crate::problems::bits::{full, ones};
 use crate::problems::constraints::builder::{Builder, Built};
-use crate::problems::constraints::store::{Conflict, ensure, ones};
+use crate::problems::constraints::store::{Conflict, ensure};
 
 struct Column {
     x: Int,
@@ -74,8 +75,7 @@ impl Table {
         let column =
             |(at, x)| Column::new(x, cells.iter().skip(at).step_by(width).copied(), builder);
         let columns = xs.into_iter().enumerate().map(column).collect();
-        let words = (0..rows).step_by(64).map(|first| u64::MAX >> (64 - (rows - first).min(64)));
-        Ok(Self { columns, live: builder.cells(words), words: rows.div_ceil(64) })
+        Ok(Self { columns, live: builder.cells(full(rows)), words: rows.div_ceil(64) })
     }
 
     /// Clears the rows in which the column has a value that its variable has lost.
@@ -184,17 +184,26 @@ impl SmallTable {
 
 impl Propagator for SmallTable {
     fn propagate(&self, store: &mut Store) -> Narrowed {
-        let combine = |a: Rows, b: Rows, operation: fn(u64, u64) -> u64| std::array::from_fn(|word| operation(a[word], b[word]));
+        let combine = |a: Rows, b: Rows, operation: fn(u64, u64) -> u64| {
+            std::array::from_fn(|word| operation(a[word], b[word]))
+        };
         let mut live: Rows = [u64::MAX; 4];
         for (x, origin, supports) in &self.columns {
             let values = ones(store.window(*x, *origin));
-            live = combine(live, values.fold(Rows::default(), |rows, bit| combine(rows, supports[bit], |a, b| a | b)), |a, b| a & b);
+            live = combine(
+                live,
+                values
+                    .fold(Rows::default(), |rows, bit| combine(rows, supports[bit], |a, b| a | b)),
+                |a, b| a & b,
+            );
         }
         ensure(live != Rows::default())?;
         for (x, origin, supports) in &self.columns {
             if !store.is_fixed(*x) {
-                let is_dead = |bit: usize| combine(live, supports[bit], |a, b| a & b) == Rows::default();
-                let dead = ones(store.window(*x, *origin)).map(|bit| u64::from(is_dead(bit)) << bit).sum();
+                let is_dead =
+                    |bit: usize| combine(live, supports[bit], |a, b| a & b) == Rows::default();
+                let dead =
+                    ones(store.window(*x, *origin)).map(|bit| u64::from(is_dead(bit)) << bit).sum();
                 store.remove_window(*x, *origin, dead)?;
             }
         }

@@ -1,0 +1,122 @@
+use std::collections::HashSet;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use solver_proto::v1::ExactCoverProblem;
+use solver_proto::v1::exact_cover_problem::CoverOption;
+
+use super::{Answer, Kind, View, separate, strings};
+use crate::input::{self, Input, Origin};
+use crate::output::note;
+use crate::output::text::{cell, visible};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Items and options in Knuth's DLX format, or - for standard input
+    file: PathBuf,
+}
+
+impl Args {
+    pub fn input(self) -> Result<Input> {
+        let (name, text) = (input::name(&self.file), input::read_text(&self.file)?);
+        let lines = text.lines().flat_map(|line| line.split('\r')).map(str::trim).zip(1..);
+        let mut lines = lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('|'));
+        let (header, first) =
+            lines.next().with_context(|| format!("{name} has no line of items"))?;
+        let (primary, secondary) =
+            read_items(header).with_context(|| format!("{name}: line {first}"))?;
+
+        let is_primary: HashSet<&str> = primary.iter().map(String::as_str).collect();
+        let (mut options, mut numbers, mut useless) = (Vec::new(), Vec::new(), Vec::new());
+        for (line, number) in lines {
+            let option = read_option(line).with_context(|| format!("{name}: line {number}"))?;
+            if !option.items.iter().any(|item| is_primary.contains(item.as_str())) {
+                useless.push(number);
+            }
+            options.push(option);
+            numbers.push(number);
+        }
+        if let [line, others @ ..] = &useless[..] {
+            let more = if others.is_empty() {
+                String::new()
+            } else {
+                format!(", nor are {} more such", others.len())
+            };
+            note(&format!(
+                "warning: {name}: the option on line {line} has no primary item, so it is never chosen{more}"
+            ));
+        }
+        let origin = Some(Origin { field: "options", place: format!("{name}: line"), numbers });
+        Ok(Input {
+            origin,
+            ..Kind::ExactCover(ExactCoverProblem { primary, secondary, options }).into()
+        })
+    }
+}
+
+fn read_items(line: &str) -> Result<(Vec<String>, Vec<String>)> {
+    let (primary, secondary) = line.split_once('|').unwrap_or((line, ""));
+    let mut seen = HashSet::new();
+    for item in primary.split_whitespace().chain(secondary.split_whitespace()) {
+        if item.contains(['|', ':']) {
+            bail!(
+                "{item:?} cannot be an item: there is at most one |, and colors belong in options"
+            );
+        }
+        if !seen.insert(item) {
+            bail!("{item:?} is declared twice");
+        }
+    }
+    let names = |items: &str| items.split_whitespace().map(str::to_owned).collect();
+    Ok((names(primary), names(secondary)))
+}
+
+fn read_option(line: &str) -> Result<CoverOption> {
+    let mut option = CoverOption { id: line.to_owned(), ..CoverOption::default() };
+    for word in line.split_whitespace() {
+        match word.split_once(':') {
+            None => option.items.push(word.to_owned()),
+            // The service finds every other repeat, but a map cannot carry this one to it.
+            Some((item, _)) if option.colors.contains_key(item) => bail!("{item:?} is repeated"),
+            Some((item, color)) => drop(option.colors.insert(item.to_owned(), color.to_owned())),
+        }
+    }
+    Ok(option)
+}
+
+pub struct Covers<'a>(pub &'a ExactCoverProblem);
+
+impl Covers<'_> {
+    /// Each chosen option's position, and its id or else its items.
+    fn chosen<'a>(&'a self, solution: &'a Answer) -> impl Iterator<Item = (u32, String)> {
+        let indices =
+            if let Answer::ExactCover(cover) = solution { &cover.indices[..] } else { &[] };
+        indices.iter().filter_map(|&index| {
+            let CoverOption { id, items, colors } = self.0.options.get(index as usize)?;
+            let words = items
+                .iter()
+                .cloned()
+                .chain(colors.iter().map(|(item, color)| format!("{item}:{color}")));
+            Some((index, if id.is_empty() { Vec::from_iter(words).join(" ") } else { id.clone() }))
+        })
+    }
+}
+
+impl View for Covers<'_> {
+    fn write_text(&self, solution: &Answer, number: u64, out: &mut dyn Write) -> io::Result<()> {
+        separate(number, out)?;
+        self.chosen(solution).try_for_each(|(_, option)| writeln!(out, "{}", visible(&option)))
+    }
+
+    fn header(&self, _: &Answer) -> Vec<String> {
+        strings(["solution", "index", "option"])
+    }
+
+    fn rows(&self, solution: &Answer, number: u64) -> Vec<Vec<String>> {
+        let row = |(index, option): (u32, String)| {
+            vec![number.to_string(), index.to_string(), cell(&option)]
+        };
+        self.chosen(solution).map(row).collect()
+    }
+}

@@ -1,0 +1,168 @@
+//! Exact cover with colors: choose options that cover each primary item exactly once, and each
+//! secondary item at most once unless they all give it the same color.
+
+mod dense;
+mod sparse;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::{Error, Fingerprint, InvalidProblem, Meter, Searchable, Setup, Tree, quote};
+use dense::Dense;
+use sparse::Sparse;
+use tree::Covering;
+
+/// The most items, and the most mentions of items in all options together.
+pub const MAX_SIZE: usize = 50_000_000;
+
+/// An item in an option, with its color if the option shares it.
+pub type Mention<'a> = (&'a str, Option<&'a str>);
+
+/// The problem. A solution is the positions of the chosen options, ascending.
+#[derive(Clone)]
+pub struct ExactCover {
+    matrix: Arc<Matrix>,
+    /// The root of the plain representation. Its copies share what does not change.
+    sparse: Sparse,
+    fingerprint: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    item: u32,
+    /// Equal for the entries that agree on an item's color, and for no others. An entry without a
+    /// color has its item's own number, and colored ones have numbers after all the items'.
+    shade: u32,
+}
+
+struct Matrix {
+    primary: usize,
+    items: usize,
+    shades: usize,
+    /// The options' entries, one option after another, and where each option begins.
+    entries: Vec<Entry>,
+    starts: Vec<u32>,
+}
+
+impl Matrix {
+    fn options(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    #[inline]
+    fn span(&self, option: u32) -> std::ops::Range<usize> {
+        self.starts[option as usize] as usize..self.starts[option as usize + 1] as usize
+    }
+
+    #[inline]
+    fn option(&self, option: u32) -> &[Entry] {
+        &self.entries[self.span(option)]
+    }
+}
+
+impl ExactCover {
+    /// An option without a primary item is never chosen.
+    pub fn new<'a>(
+        primary: &[impl AsRef<str>],
+        secondary: &[impl AsRef<str>],
+        options: impl IntoIterator<Item = Vec<Mention<'a>>>,
+    ) -> Result<Self, InvalidProblem> {
+        Meter::run(async |meter| Self::prepare(primary, secondary, options, meter).await)
+    }
+
+    /// [`ExactCover::new`], in slices.
+    pub async fn prepare<'a>(
+        primary: &[impl AsRef<str>],
+        secondary: &[impl AsRef<str>],
+        options: impl IntoIterator<Item = Vec<Mention<'a>>>,
+        meter: &Meter,
+    ) -> Result<Self, InvalidProblem> {
+        let items = primary.len() + secondary.len();
+        InvalidProblem::check_size("primary", items, MAX_SIZE)?;
+        let mut numbers = HashMap::with_capacity(items);
+        for number in 0..items {
+            let (field, index, name) = match number.checked_sub(primary.len()) {
+                None => ("primary", number, primary[number].as_ref()),
+                Some(index) => ("secondary", index, secondary[index].as_ref()),
+            };
+            if numbers.insert(name, number as u32).is_some() {
+                return Err(InvalidProblem::new(
+                    format!("{field}[{index}]"),
+                    format!("{} is declared twice", quote(name)),
+                ));
+            }
+            meter.spend(16).await;
+        }
+
+        let mut fingerprint = Fingerprint::new("exact_cover");
+        fingerprint.size(primary.len()).size(items);
+        let (mut entries, mut starts) = (Vec::new(), vec![0]);
+        let (mut shades, mut last_option) = (HashMap::new(), vec![usize::MAX; items]);
+        for (index, option) in options.into_iter().enumerate() {
+            let mut mentions = Vec::new();
+            for (name, color) in option {
+                let invalid = |fault: &str| {
+                    let field = if color.is_some() { "colors" } else { "items" };
+                    InvalidProblem::new(
+                        format!("options[{index}].{field}"),
+                        format!("{} {fault}", quote(name)),
+                    )
+                };
+                let item = *numbers.get(name).ok_or_else(|| invalid("is not a declared item"))?;
+                match color {
+                    _ if std::mem::replace(&mut last_option[item as usize], index) == index => {
+                        return Err(invalid("is repeated"));
+                    }
+                    Some(_) if (item as usize) < primary.len() => {
+                        return Err(invalid("is primary, and cannot have a color"));
+                    }
+                    Some("") => return Err(invalid("has an empty color")),
+                    _ => mentions.push((item, color)),
+                }
+                meter.spend(32).await;
+            }
+            mentions.sort_unstable();
+            fingerprint.size(mentions.len());
+            for (item, color) in mentions {
+                let unused = (items + shades.len()) as u32;
+                let shade =
+                    color.map_or(item, |color| *shades.entry((item, color)).or_insert(unused));
+                fingerprint.number(i64::from(item) << 32 | i64::from(shade));
+                entries.push(Entry { item, shade });
+            }
+            InvalidProblem::check_size("options", entries.len().max(index), MAX_SIZE)?;
+            starts.push(entries.len() as u32);
+        }
+        let matrix = Arc::new(Matrix {
+            primary: primary.len(),
+            items,
+            shades: items + shades.len(),
+            entries,
+            starts,
+        });
+        Ok(Self {
+            sparse: Sparse::new(matrix.clone(), meter).await,
+            matrix,
+            fingerprint: fingerprint.finish(),
+        })
+    }
+}
+
+impl Searchable for ExactCover {
+    type Solution = Vec<u32>;
+
+    fn fingerprint(&self) -> u64 {
+        self.fingerprint
+    }
+
+    /// Both representations read the same decisions, so a cursor from one suits the other.
+    fn tree(&self, setup: &Setup) -> Result<Tree<Vec<u32>>, Error> {
+        Ok(match Dense::if_it_pays(&self.matrix, setup) {
+            Some(dense) => setup.tree("items", Covering::new(dense)),
+            None => setup.tree("items", Covering::new(self.sparse.clone())),
+        })
+    }
+}
