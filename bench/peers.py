@@ -9,7 +9,7 @@ import time
 import tomllib
 from collections import defaultdict
 from pathlib import Path
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 Solve = Callable[[], int]
 
@@ -123,6 +123,21 @@ def job_shop(size: str) -> Solve:
         model.add_no_overlap(intervals)
     model.minimize(end)
     return optimum(model)
+
+
+def xcover(file: str) -> Solve:
+    from xcover import covers
+
+    lines = Path(file).read_text().splitlines()
+    header, *rows = (line for line in lines if line.strip() and not line.startswith("|"))
+    primary, secondary = (names.split() for names in header.partition("|")[::2])
+    options, colored = [row.split() for row in rows], any(":" in row for row in rows)
+
+    def search() -> Iterator[object]:
+        yield from covers(options, primary=primary, secondary=secondary, colored=colored)
+
+    next(search())  # This compiles it.
+    return lambda: sum(1 for _ in search())
 
 
 def main() -> None:

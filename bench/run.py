@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import constraints
+import cover
 import money
 import queens
 import service
@@ -23,6 +24,7 @@ SECTIONS = {
     "subset-sum": money.subset_sum,
     "models": constraints.models,
     "minizinc": constraints.minizinc,
+    "exact-cover": cover.section,
 }
 
 

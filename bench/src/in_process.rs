@@ -115,3 +115,20 @@ pub fn knapsack(file: &str, capacity: &str) -> Vec<f64> {
     };
     vec![race(5, &[&solve])[0], optimum.get() as f64]
 }
+
+/// Seconds for dlx-rs to count the covers of a file in Knuth's format, and that count.
+pub fn dancing_links(file: &str) -> Vec<f64> {
+    let text = std::fs::read_to_string(file).unwrap();
+    let mut lines = text.lines().filter(|line| !line.starts_with('|') && !line.trim().is_empty());
+    let header = lines.next().unwrap();
+    let items: Vec<&str> = header.split_whitespace().filter(|&item| item != "|").collect();
+    let primary = header.split('|').next().unwrap().split_whitespace().count();
+    let mut solver = dlx_rs::Solver::new_optional(primary, items.len() - primary);
+    for (option, line) in lines.enumerate() {
+        let number = |item| 1 + items.iter().position(|&other| other == item).unwrap();
+        solver.add_option(option, &Vec::from_iter(line.split_whitespace().map(number)));
+    }
+    let started = std::time::Instant::now();
+    let count = solver.count();
+    vec![started.elapsed().as_secs_f64(), count as f64]
+}

@@ -12,6 +12,7 @@ fn main() {
         ["loop"] => in_process::search_loop(),
         ["wildcard"] => in_process::wildcard(),
         ["knapsack", file, capacity] => in_process::knapsack(file, capacity),
+        ["dlx-rs", file] => in_process::dancing_links(file),
         ["load", scenario, address, process] => load::run(scenario, address, process),
         _ => panic!("run this through bench/run.py"),
     };

@@ -3,6 +3,7 @@
 mod checkpoints;
 mod cli;
 mod faults;
+mod models;
 mod operations;
 mod service;
 mod tables;

@@ -26,6 +26,10 @@ const TEMPLATES: &[&str] = &[
     r#"{"knapsack": {"items": [{"weight": "$", "value": "$"}, {"weight": "$"}], "capacity": "$", "minValue": "$"}}"#,
     r#"{"subsetSum": {"entries": [{"amount": "$"}, {"amount": "$"}, {"amount": "$"}], "target": "$", "tolerance": "$"}}"#,
     r#"{"subsetSum": {"entries": [{"amount": "$"}, {"amount": "$"}], "target": "$", "minSize": #, "maxSize": #}}"#,
+    r#"{"exactCover": {"primary": ["1", "2"], "secondary": ["3"], "options": [{"items": ["$"]}, {"items": ["1"], "colors": {"3": "$"}}]}}"#,
+    r#"{"flatzinc": {"source": "var $..$: x; var int: y; constraint int_lin_eq([$, -1], [x, y], $); constraint int_pow(x, $, y); solve maximize y;"}}"#,
+    r#"{"model": {"variables": [{"name": "x", "range": {"min": "-$", "max": "$"}}], "rules": [{"require": "x * $ % ($ - x) < [$, x][x]"}], "minimize": "x"}}"#,
+    r#"{"model": {"variables": [{"name": "x", "range": {"max": "$"}}], "rules": [{"require": "no_overlap([x, $, -x], [$, x, $]) != cumulative([x, $], [$, x], [x, $], $)"}]}}"#,
     r#"{"wildcard": {"pattern": "*[$-]?*", "texts": ["$", "$"], "glob": true, "everyWay": true}}"#,
 ];
 
@@ -91,7 +95,7 @@ async fn last_cursor(solver: &Solver, mut request: SolveRequest) -> Option<Strin
 #[tokio::test]
 async fn arbitrary_requests_and_altered_cursors_are_answered_or_refused() {
     let (solver, mut answered) = (solver(), 0);
-    for seed in 0..1500 {
+    for seed in 0..2500 {
         let random = &mut Rng::with_seed(seed);
         let mut request = arbitrary_request(random);
         let Some(cursor) = last_cursor(&solver, request.clone()).await else { continue };
