@@ -27,28 +27,47 @@ def job_shop(size: int) -> list[list[tuple[int, int]]]:
 def write_job_shop(path: Path, size: int) -> Path:
     jobs = job_shop(size)
     steps = [(f"s{j}_{k}", *step) for j, job in enumerate(jobs) for k, step in enumerate(job)]
-    following = [f"s{j}_{k + 1}" if k + 1 < size else "end" for j in range(size) for k in range(size)]
+    following = [
+        f"s{j}_{k + 1}" if k + 1 < size else "end" for j in range(size) for k in range(size)
+    ]
     rules = [f"{name} + {time} <= {then}" for (name, _, time), then in zip(steps, following)]
     for machine in range(size):
         names, times = zip(*((name, time) for name, used, time in steps if used == machine))
         rules.append(f"no_overlap([{', '.join(names)}], {list(times)})")
     horizon = sum(time for *_, time in steps)
-    return write_model(path, dict.fromkeys([it[0] for it in steps] + ["end"], horizon), rules, minimize="end")
+    return write_model(
+        path, dict.fromkeys([it[0] for it in steps] + ["end"], horizon), rules, minimize="end"
+    )
 
 
 def models(bench: Bench) -> None:
     header("Work", "Clew", "Peer", "Result")
     solve: list[object] = [CLEW, "solve", "--threads", 1]
 
-    def compare(work: str, command: list[object], answer: int, name: str, *arguments: object) -> None:
+    def compare(
+        work: str, command: list[object], answer: int, name: str, *arguments: object
+    ) -> None:
         [ours], theirs = race([*solve, *command]), peer(*arguments, limit=300)
         assert theirs and theirs[1] == answer and ours.err.startswith(f"{answer} solutions")
-        row(work, duration(ours.seconds), f"{name}, {duration(theirs[0])}", f"{theirs[0] / ours.seconds:.0f}× as fast")
+        row(
+            work,
+            duration(ours.seconds),
+            f"{name}, {duration(theirs[0])}",
+            f"{theirs[0] / ours.seconds:.0f}× as fast",
+        )
 
     matrix = bench.scratch / "matrix.toml"
-    flags = "".join(f'\n[[model.variables]]\nname = "flag{it}"\nboolean = true\n' for it in range(10))
+    flags = "".join(
+        f'\n[[model.variables]]\nname = "flag{it}"\nboolean = true\n' for it in range(10)
+    )
     matrix.write_text((ROOT / "examples/build-matrix.toml").read_text() + flags)
-    compare("Count the build matrix with ten flags", [matrix, "--count"], 1560576, "python-constraint2", "matrix")
+    compare(
+        "Count the build matrix with ten flags",
+        [matrix, "--count"],
+        1560576,
+        "python-constraint2",
+        "matrix",
+    )
     lines = [", ".join(f"q{it} + {slope * it}" for it in range(12)) for slope in (0, 1, -1)]
     rules = [f"all_different([{line}])" for line in lines]
     queens = write_model(bench.scratch / "queens.json", {f"q{it}": 11 for it in range(12)}, rules)
@@ -56,7 +75,9 @@ def models(bench: Bench) -> None:
 
     shop = timed(*solve, write_job_shop(bench.scratch / "shop.json", 15), "--time-limit", "30s")
     proof = peer("job_shop", 15, limit=300)
-    theirs = f"CP-SAT: {proof[1]}, proven in {duration(proof[0])}" if proof else "CP-SAT: over 300 s"
+    theirs = (
+        f"CP-SAT: {proof[1]}, proven in {duration(proof[0])}" if proof else "CP-SAT: over 300 s"
+    )
     row("A 15 × 15 job shop", shop.err, theirs, "")
 
     print()
@@ -65,16 +86,23 @@ def models(bench: Bench) -> None:
         pairs = (generator.sample(range(size), 2) for _ in range(5 * size))
         forms = ["v{} != v{}", "v{} + v{} <= 25", "v{} > 3 || v{} < 12"]
         rules = [generator.choice(forms).format(*pair) for pair in pairs]
-        model = write_model(bench.scratch / "large.json", {f"v{it}": 19 for it in range(size)}, rules)
+        model = write_model(
+            bench.scratch / "large.json", {f"v{it}": 19 for it in range(size)}, rules
+        )
         [run], memory = race([*solve, model, "--any"]), peak_megabytes(*solve, model, "--any")
         work = f"{size:,} variables and {5 * size:,} rules, read and solved with `--any`"
         print(f"- {work}: {duration(run.seconds)}, {memory:.0f} MB.")
 
 
 def minizinc(bench: Bench) -> None:
-    gecode = bench.compile("baselines/gecode/count.cpp", *(f"-lgecode{it}" for it in GECODE.split()))
+    gecode = bench.compile(
+        "baselines/gecode/count.cpp", *(f"-lgecode{it}" for it in GECODE.split())
+    )
     timed(CLEW, "flatzinc", "--install", bench.scratch)
-    solvers = {"clew": bench.scratch / "clew.msc", "gecode": bench.data / "baselines/gecode/gecode.msc"}
+    solvers = {
+        "clew": bench.scratch / "clew.msc",
+        "gecode": bench.data / "baselines/gecode/gecode.msc",
+    }
     ratios: dict[str, list[float]] = {"count": [], "optimum": []}
     header("Model", "Goal", "Clew", "Nodes", "Gecode", "Nodes", "As fast")
     for case in bench.cases("minizinc/expected.tsv"):
@@ -83,7 +111,9 @@ def minizinc(bench: Bench) -> None:
         for name, solver in solvers.items():
             timed("minizinc", "--solver", solver, "-c", model, "--fzn", files[name], "-O-")
         flags = ["--count"] if goal == "count" else []
-        ours, theirs = race([CLEW, "flatzinc", files["clew"], "-s", *flags], [gecode, files["gecode"]])
+        ours, theirs = race(
+            [CLEW, "flatzinc", files["clew"], "-s", *flags], [gecode, files["gecode"]]
+        )
         solutions, best, nodes = theirs.out.split()
         assert case["answer"] == (solutions if flags else best)
         assert ours.out.startswith(solutions + "\n") if flags else f"objective={best}\n" in ours.out
@@ -92,7 +122,9 @@ def minizinc(bench: Bench) -> None:
         cells += [duration(theirs.seconds), f"{int(nodes):,}", f"{ratios[goal][-1]:.1f}×"]
         row(model.stem, goal, *cells)
     means = {goal: geometric_mean(values) for goal, values in ratios.items()}
-    print(f"\nThe geometric means are {means['count']:.1f}× to count, {means['optimum']:.1f}× to optimise.")
+    print(
+        f"\nGeometric means: {means['count']:.1f}× to count, {means['optimum']:.1f}× to optimise."
+    )
     ours, theirs = race(
         [CLEW, "flatzinc", "-a", bench.scratch / "latin6.clew.fzn"],
         ["fzn-gecode", "-a", bench.scratch / "latin6.gecode.fzn"],

@@ -2,7 +2,18 @@
 
 import random
 
-from harness import CLEW, Bench, duration, header, in_process, peak_megabytes, peer, race, row, timed
+from harness import (
+    CLEW,
+    Bench,
+    duration,
+    header,
+    in_process,
+    peak_megabytes,
+    peer,
+    race,
+    row,
+    timed,
+)
 
 
 def section(bench: Bench) -> None:
@@ -31,4 +42,6 @@ def section(bench: Bench) -> None:
                     print(cell, *generator.sample(near, size), file=out)
         command = [CLEW, "cover", file, "--any", "--threads", 1]
         cost = f"{duration(timed(*command).seconds)}, {peak_megabytes(*command):.0f} MB"
-        print(f"- {items:,} items and {10 * items:,} options, read and solved with `--any`: {cost}.")
+        print(
+            f"- {items:,} items and {10 * items:,} options, read and solved with `--any`: {cost}."
+        )

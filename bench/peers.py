@@ -8,8 +8,8 @@ import sys
 import time
 import tomllib
 from collections import defaultdict
-from pathlib import Path
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 Solve = Callable[[], int]
 

@@ -70,7 +70,10 @@ def test_globals_agree_with_gecode_on_minizincs_own_decompositions(minizinc, con
     model = f'include "globals.mzn"; array[0..3] of var 0..3: x; constraint {constraint};'
     model += "output [show(x)];"
     theirs = subprocess.run(
-        ["minizinc", "--solver", "gecode", "-G", "std", "-a", "-"], input=model, capture_output=True, text=True
+        ["minizinc", "--solver", "gecode", "-G", "std", "-a", "-"],
+        input=model,
+        capture_output=True,
+        text=True,
     )
     assert theirs.returncode == 0, theirs.stderr
     assert sorted(minizinc("-a", "-", input=model).split("\n")) == sorted(theirs.stdout.split("\n"))

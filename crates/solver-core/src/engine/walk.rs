@@ -120,31 +120,23 @@ impl<P: Problem> Walk<P> {
     /// Returns false if there is none.
     #[inline(always)]
     fn move_on(&mut self, branch: Option<P::Branch>, observer: &mut impl Observer<P>) -> bool {
-        if let Some(mut rest) = branch
-            && let Some(choice) = self.problem.next(&mut rest)
-        {
-            self.problem.choose(choice);
-            self.stack.push(Frame { choice, rest, tried: 0 });
-        } else {
-            let mut depth = self.stack.len();
-            loop {
-                observer.leave(&self.problem, depth);
-                if depth <= self.floor {
-                    self.stack.truncate(depth);
-                    self.stage = Stage::Finished;
-                    return false;
-                }
-                let frame = &mut self.stack[depth - 1];
-                self.problem.unchoose(frame.choice);
-                if let Some(choice) = self.problem.next(&mut frame.rest) {
-                    frame.choice = choice;
-                    frame.tried = frame.tried.wrapping_add(1);
-                    self.problem.choose(choice);
-                    break;
-                }
-                depth -= 1;
+        let mut untried = branch.map(|rest| (rest, 0u32));
+        loop {
+            if let Some((mut rest, tried)) = untried
+                && let Some(choice) = self.problem.next(&mut rest)
+            {
+                self.problem.choose(choice);
+                self.stack.push(Frame { choice, rest, tried });
+                break;
             }
-            self.stack.truncate(depth);
+            observer.leave(&self.problem, self.stack.len());
+            let is_ours = self.stack.len() > self.floor;
+            let Some(frame) = self.stack.pop_if(|_| is_ours) else {
+                self.stage = Stage::Finished;
+                return false;
+            };
+            self.problem.unchoose(frame.choice);
+            untried = Some((frame.rest, frame.tried.wrapping_add(1)));
         }
         self.nodes += 1;
         observer.enter(&self.problem, self.stack.len());

@@ -6,131 +6,20 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::branching::{Experience, Strategy, ValueChoice, VariableChoice};
-use super::builder::Builder;
-use super::network::Network;
+use super::branching::{Experience, ValueChoice, VariableChoice};
+use super::plan::{BLOCK, Plan};
+use super::program::{Aim, Program, Values};
 use super::propagation::{Culprit, Propagation};
+use super::restarts::Restarts;
 use super::store::{Mark, Store};
 use super::terms::{Int, Literal, MAX_VALUE, Test};
-use crate::{BigUint, Budget, Decision, Goal, Meter, Node, Objective, Problem, Resumable, Score};
-use crate::{Setup, Shortcut, Tally, Tree};
+use crate::{BigUint, Budget, Decision, Goal, Node, Objective, Problem, Resumable, Score};
+use crate::{Setup, Shortcut, Tally};
 
-/// The engine's own heuristics compare at most this many variables, so that a node costs the same
-/// however large the problem is.
-const BLOCK: usize = 1024;
 /// After this many values of wide domains have been ruled out one by one, such domains are halved.
 const MOST_REFUSALS: u32 = 64;
 /// The order is part of the cursor format.
 const TESTS: [Test; 4] = [Test::AtMost, Test::AtLeast, Test::Equal, Test::Unequal];
-
-/// The objective.
-#[derive(Clone)]
-pub(crate) struct Aim {
-    pub value: Int,
-    pub is_minimized: bool,
-    /// Variables that it is known to grow with (true) or shrink with.
-    pub directions: Vec<(u32, bool)>,
-}
-
-/// A network, with what the user sees of it.
-pub(crate) struct Program {
-    network: Network,
-    /// The user's variables, and after them the objective. Decisions name them by their position.
-    subjects: Vec<Int>,
-    is_shown: Vec<bool>,
-    shown: Vec<Int>,
-    everything: Vec<Int>,
-    pub aim: Option<Aim>,
-    strategies: Vec<Strategy>,
-}
-
-/// A solution: the values of the shown variables, and of the objective if the goal is to optimise.
-pub(crate) type Values = (Vec<i64>, Option<i64>);
-
-impl Program {
-    /// `shown` and `strategies` give variables by their position in `variables`.
-    pub async fn new(
-        builder: Builder,
-        mut variables: Vec<Int>,
-        shown: &[usize],
-        aim: Option<Aim>,
-        strategies: Vec<Strategy>,
-        meter: &Meter,
-    ) -> Arc<Self> {
-        let mut is_shown = vec![false; variables.len()];
-        shown.iter().for_each(|&position| is_shown[position] = true);
-        let shown = shown.iter().map(|&position| variables[position]).collect();
-        variables.extend(aim.as_ref().map(|aim| aim.value));
-        let everything = builder.variables().collect();
-        let network = builder.finish(meter).await;
-        Arc::new(Self {
-            network,
-            subjects: variables,
-            is_shown,
-            shown,
-            everything,
-            aim,
-            strategies,
-        })
-    }
-
-    pub fn tree(self: &Arc<Self>, setup: &Setup) -> Tree<Values> {
-        setup.scored_tree("questions", Solver::new(self.clone(), setup))
-    }
-}
-
-/// A run of [`Plan::xs`] that is searched in one way.
-#[derive(Clone, Copy)]
-struct Phase {
-    end: usize,
-    variable_choice: VariableChoice,
-    value_choice: ValueChoice,
-}
-
-/// The order of the search.
-#[derive(Clone, Default)]
-struct Plan {
-    xs: Vec<Int>,
-    /// For each, its position among the subjects, or `None` if it needs only a witness.
-    subjects: Vec<Option<u32>>,
-    phases: Vec<Phase>,
-}
-
-impl Plan {
-    fn add(
-        &mut self,
-        members: impl Iterator<Item = (Int, Option<u32>)>,
-        choices: (VariableChoice, ValueChoice),
-        block: usize,
-    ) {
-        let start = self.xs.len();
-        for (x, subject) in members.filter(|(x, _)| x.as_constant().is_none()) {
-            self.xs.push(x);
-            self.subjects.push(subject);
-        }
-        let (variable_choice, value_choice) = choices;
-        let ends = (start..self.xs.len())
-            .step_by(block)
-            .map(|at| at.saturating_add(block).min(self.xs.len()));
-        self.phases.extend(ends.map(|end| Phase { end, variable_choice, value_choice }));
-    }
-
-    fn new(program: &Program, is_projected: bool, own: (VariableChoice, ValueChoice)) -> Self {
-        let mut plan = Self::default();
-        for is_written in [true, false] {
-            let is_wanted = |&at: &usize| is_written == (!is_projected || program.is_shown[at]);
-            let member = |at: usize| (program.subjects[at], is_written.then_some(at as u32));
-            for Strategy { variables, variable_choice, value_choice } in &program.strategies {
-                let members = variables.iter().copied().filter(is_wanted).map(member);
-                plan.add(members, (*variable_choice, *value_choice), usize::MAX);
-            }
-            plan.add((0..program.is_shown.len()).filter(is_wanted).map(member), own, BLOCK);
-        }
-        let helpers = program.everything.iter().map(|&x| (x, None));
-        plan.add(helpers, (VariableChoice::InputOrder, ValueChoice::Min), usize::MAX);
-        plan
-    }
-}
 
 #[derive(Clone, Copy)]
 pub(super) struct Question {
@@ -148,18 +37,6 @@ struct Level {
     free: usize,
     refusals: u32,
     witness_depth: Option<usize>,
-}
-
-/// The state of a search that learns from conflicts and restarts.
-#[derive(Clone)]
-struct Restarts {
-    conflicts: u64,
-    patience: u64,
-    has_improved: bool,
-    /// How far past the best solution to aim. It doubles while that works, so that an objective with
-    /// a wide range is not climbed one step at a time.
-    ambition: i64,
-    is_probe_due: bool,
 }
 
 #[derive(Clone)]
@@ -182,7 +59,7 @@ pub(super) struct Solver {
 }
 
 impl Solver {
-    fn new(program: Arc<Program>, setup: &Setup) -> Self {
+    pub fn new(program: Arc<Program>, setup: &Setup) -> Self {
         let (network, is_projected) =
             (&program.network, !matches!(setup.goal, Goal::Any | Goal::Best));
         let (store, mut random) = (network.store(), fastrand::Rng::with_seed(setup.seed));
@@ -207,13 +84,6 @@ impl Solver {
             true => (VariableChoice::FewestValues, ValueChoice::Min),
             false => (VariableChoice::ConflictWeighted, ValueChoice::Guided),
         };
-        let restarts = Restarts {
-            conflicts: 0,
-            patience: 100,
-            has_improved: false,
-            ambition: 0,
-            is_probe_due: false,
-        };
         Self {
             goal: setup.goal,
             plan: Plan::new(&program, is_projected, own),
@@ -227,7 +97,7 @@ impl Solver {
             free: Vec::new(),
             least: None,
             random,
-            restarts: (!is_projected && program.strategies.is_empty()).then_some(restarts),
+            restarts: (!is_projected && program.strategies.is_empty()).then(Restarts::new),
             program,
         }
     }
@@ -258,9 +128,7 @@ impl Solver {
     }
 
     fn probe(&mut self) -> Option<Question> {
-        let restarts = self.restarts.as_mut().filter(|restarts| restarts.is_probe_due)?;
-        let ambition = restarts.ambition;
-        restarts.is_probe_due = false;
+        let ambition = self.restarts.as_mut()?.take_probe()?;
         let (worst, best) = self.score_range();
         let step = Some(ambition.min((best - worst) / 2)).filter(|&step| step > 4)?;
         let literal = Self::scores(self.program.aim.as_ref()?, worst + step);
@@ -310,25 +178,6 @@ impl Solver {
             experience.guide = self.store.domain(variable).min;
         }
         self.restarts.iter_mut().for_each(|restarts| restarts.has_improved = true);
-    }
-
-    /// Brings the variables with the most conflicts into the first block.
-    fn reorder(&mut self) {
-        let written = self.plan.subjects.partition_point(Option::is_some);
-        if written > BLOCK {
-            let Plan { xs, subjects, .. } = &mut self.plan;
-            let mut members: Vec<_> =
-                xs.iter().copied().zip(subjects.iter().copied()).take(written).collect();
-            let weight = |x: Int| self.known[x.variable as usize].weight;
-            members.sort_by(|a, b| weight(b.0).total_cmp(&weight(a.0)));
-            members
-                .into_iter()
-                .enumerate()
-                .for_each(|(at, member)| (xs[at], subjects[at]) = member);
-            for level in self.earlier.iter_mut().chain([&mut self.level]) {
-                (level.position, level.phase) = (0, 0);
-            }
-        }
     }
 }
 
@@ -389,7 +238,7 @@ impl Problem for Solver {
             if let Some(restarts) = &mut self.restarts
                 && subject == Some(self.program.is_shown.len() as u32)
             {
-                (restarts.ambition, restarts.is_probe_due) = (restarts.ambition / 4, true);
+                restarts.retreat();
             }
         }
         self.has_failed = self.store.enforce(if is_yes { literal } else { !literal }).is_err();
@@ -441,17 +290,13 @@ impl Problem for Solver {
     }
 
     fn wants_restart(&mut self) -> bool {
-        let is_due = |it: &&mut Restarts| it.has_improved || it.conflicts > it.patience;
-        let Some(restarts) = self.restarts.as_mut().filter(is_due) else { return false };
-        if std::mem::take(&mut restarts.has_improved) {
-            restarts.ambition = (2 * restarts.ambition + 1).min(MAX_VALUE);
-        } else {
-            restarts.ambition /= 4;
-            restarts.patience += restarts.patience / 4;
+        let is_due = self.restarts.as_mut().is_some_and(Restarts::take_if_due);
+        if is_due && self.plan.reorder(|x| self.known[x.variable as usize].weight) {
+            for level in self.earlier.iter_mut().chain([&mut self.level]) {
+                (level.position, level.phase) = (0, 0);
+            }
         }
-        (restarts.conflicts, restarts.is_probe_due) = (0, true);
-        self.reorder();
-        true
+        is_due
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use super::search::Values;
+use super::program::Values;
 use super::*;
 use crate::harness::{check, for_seeds, solve};
 use crate::{Error, Goal, Meter, Searchable, Setup, Tree};

@@ -145,7 +145,7 @@ impl Instance {
 
     /// A wanted score as a value, brought within the range that sums have.
     fn least_value(&self, score: Score) -> i64 {
-        score.clamp(self.least.into(), (self.ranking.total_value() + 1).into()) as i64
+        score.min((self.ranking.total_value() + 1).into()).max(self.least.into()) as i64
     }
 
     /// Both trees ask of an item whether to do as the greedy solution does (0) or not (1).

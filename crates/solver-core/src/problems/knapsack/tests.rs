@@ -94,6 +94,11 @@ fn a_small_limit_does_not_wait_for_a_long_count() {
 }
 
 #[test]
+fn a_value_that_only_an_overweight_item_reaches_has_no_solution() {
+    assert!(solve(&knapsack(&[(6, 9), (1, 1)], 5, Some(4)), Goal::Best).solutions.is_empty());
+}
+
+#[test]
 fn a_short_memory_only_slows_the_proof() {
     let items: Vec<_> =
         (0..24).map(|index| (1000 + index * index * 7, 1100 + index * index * 7)).collect();
