@@ -99,7 +99,7 @@ impl Network {
         let most_cells = cells.len() + MOST_BITMAP_WORDS;
         let bitmap = |&(min, max): &(i64, i64)| {
             ((64..WIDEST_BITMAP).contains(&(max - min)) && cells.len() < most_cells).then(|| {
-                let cell = cells.len();
+                let cell = cells.len() + 1;
                 // A window may reach one word past the last value.
                 cells.resize(cell + (max - min) as usize / 64 + 2, u64::MAX);
                 Bitmap { cell, origin: min }

@@ -48,7 +48,8 @@ pub(crate) struct Change {
     pub events: u8,
 }
 
-/// Where a wide domain's bitmap is among the cells, and the value of its first bit.
+/// Where a wide domain's bitmap is among the cells, and the value of its first bit. The cell before
+/// it is 0 once the domain has had a hole.
 #[derive(Clone, Copy)]
 pub(crate) struct Bitmap {
     pub cell: usize,
@@ -182,10 +183,20 @@ impl Store {
     #[inline]
     pub fn size(&self, x: Int) -> u64 {
         match *self.domain(x.variable) {
-            Domain { bits: 0, min, max, .. } if !self.holds_holes(x) => (max - min + 1) as u64,
-            Domain { bits: 0, .. } => self.values(x).count() as u64,
+            Domain { bits: 0, .. } => self.wide_size(x.variable),
             Domain { bits, .. } => bits.count_ones().into(),
         }
+    }
+
+    fn wide_size(&self, variable: u32) -> u64 {
+        let Domain { min, max, .. } = *self.domain(variable);
+        if self.bitmaps[variable as usize].is_none_or(|bitmap| self.cells[bitmap.cell - 1] != 0) {
+            return (max - min + 1) as u64;
+        }
+        (min..max + 1)
+            .step_by(64)
+            .map(|origin| u64::from(self.wide_window(variable, origin).count_ones()))
+            .sum()
     }
 
     /// The values in ascending order.
@@ -321,6 +332,9 @@ impl Store {
             return Ok(());
         }
         if let Some(bitmap) = self.bitmaps[variable as usize] {
+            if self.cells[bitmap.cell - 1] != 0 {
+                self.set_cell(bitmap.cell - 1, 0);
+            }
             for position in ones(removed).map(|bit| (origin + bit as i64 - bitmap.origin) as usize)
             {
                 let cell = bitmap.cell + position / 64;

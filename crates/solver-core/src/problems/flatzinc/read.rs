@@ -10,12 +10,12 @@ use flatzinc::{OptimizationType, ParDeclItem, SetLiteral, SetLiteralExpr, Stmt, 
 
 use super::Fault;
 use super::output::Output;
-use super::statements::Statements;
-use crate::problems::constraints::{Builder, MAX_SIZE, Set, Strategy, TooLarge};
+use super::statements::{Statements, disguise, undisguised};
+use crate::problems::constraints::{Builder, MAX_SIZE, MAX_VALUE, Set, Strategy, TooLarge};
 use crate::{Fingerprint, Meter, quote};
 
-/// The range of a `var int` that has none of its own. Products of two such still fit.
-const UNBOUNDED: i64 = i32::MAX as i64;
+/// The range of a `var int` that has none of its own, unless its sums need a narrower one.
+const UNBOUNDED: i64 = 1 << 56;
 
 #[derive(Clone, Copy)]
 pub(super) enum Atom {
@@ -52,6 +52,8 @@ pub(super) struct Model {
     names: HashMap<String, Argument>,
     /// Each variable's line and domain.
     pub variables: Vec<(usize, Set)>,
+    /// For each variable that was declared without bounds, how far from zero it may go.
+    unbounded: HashMap<usize, i64>,
     pub constraints: Vec<Constraint>,
     pub output: Output,
     /// The objective, and whether it is minimised.
@@ -70,14 +72,18 @@ pub(super) async fn read(source: &str, meter: &Meter) -> Result<(Model, u64), Fa
         fingerprint.text(&text);
         // The declarations of native constraints say nothing that their uses do not.
         if !text.starts_with("predicate ") {
-            let statement =
-                text.parse().map_err(|_| format!("this is not valid FlatZinc: {}", quote(&text)));
+            let statement = disguise(&text)
+                .parse()
+                .map_err(|_| format!("this is not valid FlatZinc: {}", quote(&text)));
             statement.and_then(|it| model.add(it, line)).map_err(|cause| (line, cause))?;
         }
         meter.spend(64 + 16 * text.len()).await;
     }
     if !model.has_solve_item {
         return Err((statements.line, "the solve item is missing".into()));
+    }
+    for (&variable, &reach) in &model.unbounded {
+        model.variables[variable].1 = Set::range(-reach, reach);
     }
     Ok((model, fingerprint.finish()))
 }
@@ -130,11 +136,14 @@ impl Model {
             Stmt::Parameter(parameter) => self.add_parameter(parameter)?,
             Stmt::Variable(variable) => self.add_variable(variable, line)?,
             Stmt::Constraint(constraint) => {
-                let arguments = constraint
+                let arguments: Vec<_> = constraint
                     .exprs
                     .iter()
                     .map(|it| self.argument(it))
                     .collect::<Result<_, _>>()?;
+                if constraint.id.contains("_lin_") {
+                    self.make_room_for_sum(&arguments)?;
+                }
                 let strengths = ["bounds", "domain", "bounds_propagation", "domain_propagation"];
                 let is_strong =
                     constraint.annos.iter().any(|it| strengths.contains(&it.id.as_str()));
@@ -161,6 +170,23 @@ impl Model {
                 self.objective =
                     Some((self.atom(&objective)?, sense == OptimizationType::Minimize));
             }
+        }
+        Ok(())
+    }
+
+    /// Narrows the unbounded variables of a linear constraint so that its sum cannot overflow.
+    fn make_room_for_sum(&mut self, arguments: &[Argument]) -> Result<(), String> {
+        let [Argument::List(coefficients), Argument::List(xs), ..] = arguments else {
+            return Ok(());
+        };
+        self.charge((coefficients.len() + xs.len()) / 4)?;
+        let size = |atom: &Atom| if let Atom::Constant(value) = atom { value.abs() } else { 1 };
+        let most = MAX_VALUE / coefficients.iter().map(size).fold(1, i64::saturating_add);
+        for variable in xs.iter().filter_map(Atom::variable) {
+            // Below 32 bits the range would mislead, and the sum is refused instead.
+            self.unbounded
+                .entry(variable)
+                .and_modify(|reach| *reach = most.max(i32::MAX.into()).min(*reach));
         }
         Ok(())
     }
@@ -253,7 +279,10 @@ impl Model {
         let (meaning, domain) = match value {
             Some(value) => (self.argument(&value)?, domain),
             None => {
-                self.variables.push((line, domain.unwrap_or(Set::range(-UNBOUNDED, UNBOUNDED))));
+                if domain.is_none() {
+                    self.unbounded.insert(self.variables.len(), UNBOUNDED);
+                }
+                self.variables.push((line, domain.unwrap_or(Set::of([]))));
                 (Argument::Atom(Atom::Variable(self.variables.len() - 1)), None)
             }
         };
@@ -279,10 +308,13 @@ impl Model {
         }
         for annotation in &annotations {
             match annotation.id.as_str() {
-                "output_var" => self.output.add(&name, None, atoms, is_boolean),
-                "output_array" => {
-                    self.output.add(&name, Some(&dimensions(annotation)), atoms, is_boolean)
-                }
+                "output_var" => self.output.add(undisguised(&name), None, atoms, is_boolean),
+                "output_array" => self.output.add(
+                    undisguised(&name),
+                    Some(&dimensions(annotation)),
+                    atoms,
+                    is_boolean,
+                ),
                 _ => {}
             }
         }

@@ -69,3 +69,26 @@ impl<'a> Statements<'a> {
         }
     }
 }
+
+const DISGUISE: &str = "Q_";
+
+/// The parser takes the start of a name such as `false_alarm` for a Boolean. So those names get a
+/// prefix, and so do the names that have that prefix already.
+pub(super) fn disguise(statement: &str) -> String {
+    let is_separator = |character: char| !character.is_alphanumeric() && character != '_';
+    let mut disguised = String::with_capacity(statement.len());
+    for piece in statement.split_inclusive(is_separator) {
+        let word = piece.trim_end_matches(is_separator);
+        if ["true", "false", DISGUISE].iter().any(|start| word.starts_with(start))
+            && word.parse::<bool>().is_err()
+        {
+            disguised += DISGUISE;
+        }
+        disguised += piece;
+    }
+    disguised
+}
+
+pub(super) fn undisguised(name: &str) -> &str {
+    name.strip_prefix(DISGUISE).unwrap_or(name)
+}

@@ -134,3 +134,13 @@ fn what_is_not_supported_is_refused_by_name_and_line() {
         assert!(error.cause.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn unbounded_variables_pass_32_bits_and_names_may_begin_like_booleans() {
+    let source = "var 1..10000: true_x :: output_var; var int: false_cube :: output_var; var int: Q_sum :: output_var;
+        constraint int_pow(true_x, 3, false_cube);
+        constraint int_lin_eq([1000, 1, -1], [false_cube, true_x, Q_sum], 0);
+        solve :: int_search([true_x], input_order, indomain_max, complete) maximize false_cube;";
+    let best = solve(&Flatzinc::new(source, false).unwrap(), Goal::Best).solutions;
+    assert_eq!(best, ["true_x = 10000;\nfalse_cube = 1000000000000;\nQ_sum = 1000000000010000;\n"]);
+}
