@@ -1,7 +1,7 @@
 //! Turns calls away before their requests are decoded, which can take fifty times their size.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::body::{Body, Bytes};
 use axum::extract::{Request, State};
@@ -32,6 +32,8 @@ pub struct Admission {
 /// A call's place on the server. The handler keeps it until the call ends.
 #[derive(Clone)]
 pub struct Ticket {
+    /// Time limits count from here, since a large request takes a while to arrive and to decode.
+    pub arrived: Instant,
     _permits: Arc<[OwnedSemaphorePermit; 2]>,
 }
 
@@ -44,6 +46,7 @@ impl Admission {
 
     /// Reads the request's one message, if there is room for it.
     async fn receive(&self, mut body: Body) -> Result<(Ticket, Bytes), Status> {
+        let arrived = Instant::now();
         let Limits { max_calls, max_request_size, .. } = self.limits;
         let call = self.calls.clone().try_acquire_owned().map_err(|_| {
             let setting = "--max-calls (CLEW_MAX_CALLS)";
@@ -70,7 +73,7 @@ impl Admission {
         })?;
         read_to(PREFIX + size, &mut body, &mut message).await?;
         message.truncate(PREFIX + size);
-        Ok((Ticket { _permits: Arc::new([call, bytes]) }, message.into()))
+        Ok((Ticket { arrived, _permits: Arc::new([call, bytes]) }, message.into()))
     }
 }
 

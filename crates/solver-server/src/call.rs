@@ -51,7 +51,8 @@ impl Call {
         let peer = request.remote_addr().map(field::display);
         let span = tracing::info_span!("call", method, kind, goal = field::Empty, peer);
         let timeout = request.metadata().get("grpc-timeout").and_then(|value| value.to_str().ok());
-        let started = Instant::now();
+        let ticket = request.extensions().get::<Ticket>().cloned();
+        let started = ticket.as_ref().map_or_else(Instant::now, |ticket| ticket.arrived);
         metrics.active_calls.inc();
         Self {
             method,
@@ -65,7 +66,7 @@ impl Call {
             ending: None,
             solutions: 0,
             nodes: 0,
-            _ticket: request.extensions().get().cloned(),
+            _ticket: ticket,
         }
     }
 
