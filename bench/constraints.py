@@ -74,11 +74,10 @@ def models(bench: Bench) -> None:
     compare("List all of 12 queens", [queens, "--format", "json"], 14200, "CP-SAT", "queens", 12)
 
     shop = timed(*solve, write_job_shop(bench.scratch / "shop.json", 15), "--time-limit", "30s")
-    proof = peer("job_shop", 15, limit=300)
-    theirs = (
-        f"CP-SAT: {proof[1]}, proven in {duration(proof[0])}" if proof else "CP-SAT: over 300 s"
-    )
-    row("A 15 × 15 job shop", shop.err, theirs, "")
+    best = peer("job_shop", 15, limit=60)
+    assert best
+    theirs = f"CP-SAT: best {best[1]}, stopped after {duration(best[0])}"
+    row("The shortest 15 × 15 job shop, in 30 s", shop.err, theirs, "Lower is better")
 
     print()
     for size in (10_000, 100_000):

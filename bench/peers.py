@@ -38,12 +38,13 @@ def cp_sat(file: str, capacity: str) -> Solve:
     return optimum(model)
 
 
-def optimum(model: object) -> Solve:
+def optimum(model: object, seconds: float = 1e9) -> Solve:
     from ortools.sat.python import cp_model
 
     solver = cp_model.CpSolver()
     solver.parameters.num_workers = 1
     solver.parameters.absolute_gap_limit = 0
+    solver.parameters.max_time_in_seconds = seconds
 
     def solve() -> int:
         solver.solve(model)
@@ -122,7 +123,7 @@ def job_shop(size: str) -> Solve:
     for intervals in machines.values():
         model.add_no_overlap(intervals)
     model.minimize(end)
-    return optimum(model)
+    return optimum(model, seconds=30)
 
 
 def xcover(file: str) -> Solve:

@@ -80,3 +80,19 @@ fn the_client_outlasts_the_servers_time_limit_unless_nothing_moves() {
     let stuck = clew(&format!("combinations {items} --count --server {}", server.address));
     stuck.ends(2, "--max-time-limit");
 }
+
+#[test]
+fn the_client_notices_a_frozen_server_and_calls_again() {
+    let server = Server::start("--keepalive 1h");
+    let mut child =
+        command("clew", &format!("{SEARCH} --server {}", server.address)).spawn().unwrap();
+    let (mut output, mut out) = (BufReader::new(child.stdout.take().unwrap()), String::new());
+    output.read_line(&mut out).unwrap();
+    signal(&server.child, Signal::SIGSTOP);
+    // The client pings after 5 s of silence, and waits as long again.
+    std::thread::sleep(Duration::from_secs(13));
+    signal(&server.child, Signal::SIGCONT);
+    output.read_to_string(&mut out).unwrap();
+    assert!(Run { out, ..Run::of(child) }.ends(0, "40320 solutions") == clew(SEARCH).out);
+    server.logged("ending", "CANCELLED");
+}

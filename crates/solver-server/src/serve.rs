@@ -61,11 +61,9 @@ pub async fn serve(settings: Settings) -> Result<()> {
     }
     tracing::info!(address = %listener.local_addr()?, "listening");
 
-    // The builder's own `tcp_nodelay` does not apply to a listener that it is handed.
-    let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
     let serving = server
         .add_routes(router.into())
-        .serve_with_incoming_shutdown(incoming, shutdown.cancelled());
+        .serve_with_incoming_shutdown(incoming(listener), shutdown.cancelled());
     let draining = async {
         signal.await;
         tracing::info!("draining");
@@ -80,6 +78,12 @@ pub async fn serve(settings: Settings) -> Result<()> {
         () = draining => {}
     }
     Ok(())
+}
+
+/// The builder's own `tcp_nodelay` does not apply to a listener that it is handed, and without it
+/// the first response waits some 40 ms.
+pub(crate) fn incoming(listener: TcpListener) -> TcpIncoming {
+    TcpIncoming::from(listener).with_nodelay(Some(true))
 }
 
 async fn listen(address: SocketAddr) -> Result<TcpListener> {

@@ -133,3 +133,10 @@ fn the_default_address_is_loopback_and_only_an_open_wider_one_is_warned_of() {
     let wide = settings(&["--listen", "0.0.0.0:1"]);
     assert!(wide.is_exposed(false) && !wide.is_exposed(true));
 }
+
+#[tokio::test]
+async fn accepted_connections_send_without_delay() {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let _client = tokio::net::TcpStream::connect(listener.local_addr().unwrap()).await.unwrap();
+    assert!(crate::serve::incoming(listener).next().await.unwrap().unwrap().nodelay().unwrap());
+}

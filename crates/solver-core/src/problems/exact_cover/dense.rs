@@ -8,6 +8,7 @@
 use std::sync::Arc;
 
 use super::Matrix;
+use super::kernel::{Items, Kernel, WIDTH};
 use super::tree::LiveOptions;
 use crate::problems::bits::{full, ones};
 use crate::{Budget, Reservation, Setup};
@@ -34,6 +35,8 @@ pub(super) struct Dense {
     level: Level,
     earlier: Vec<Level>,
     item_words: usize,
+    /// Working space for the kernel.
+    lists: Box<[Items; WIDTH + 1]>,
     /// The CPU can count and extract bits in one instruction each.
     pub has_bit_instructions: bool,
     _reservation: Arc<Reservation>,
@@ -78,8 +81,9 @@ impl Dense {
         arena.extend(full(matrix.options()).chain([0]).take(words).chain(full(matrix.primary)));
         arena.resize(most_words, 0);
         #[cfg(target_arch = "x86_64")]
-        let has_bit_instructions =
-            is_x86_feature_detected!("popcnt") && is_x86_feature_detected!("bmi2");
+        let has_bit_instructions = is_x86_feature_detected!("popcnt")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2");
         #[cfg(not(target_arch = "x86_64"))]
         let has_bit_instructions = false;
         Some(Self {
@@ -88,6 +92,7 @@ impl Dense {
             level,
             earlier: Vec::new(),
             item_words,
+            lists: Box::new([[0; WIDTH]; WIDTH + 1]),
             has_bit_instructions,
             _reservation,
         })
@@ -137,9 +142,39 @@ impl Dense {
     }
 
     #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "popcnt,bmi2")]
+    #[target_feature(enable = "popcnt,bmi1,bmi2")]
     fn inspect_with_bit_instructions(&mut self) -> u64 {
         self.inspect(|word, mask| std::arch::x86_64::_pext_u64(word, mask))
+    }
+
+    /// Hands a level of one word to the kernel.
+    #[inline(always)]
+    fn count_in_one_word(&mut self, budget: &mut Budget) -> Option<u64> {
+        let Level { masks, options, live, .. } = self.level;
+        let (masks, open, live) =
+            (&self.arena[masks..], &self.arena[live + 1..self.end()], self.arena[live]);
+        let mut length = 0;
+        for (word, &items) in open.iter().enumerate() {
+            for bit in ones(items) {
+                *self.lists[0].get_mut(length)? = masks[64 * word + bit] & live;
+                length += 1;
+            }
+        }
+        let mut kernel = Kernel { clashes: [0; WIDTH], nodes: 0 };
+        for bit in ones(live) {
+            let entries = self.matrix.option(self.arena[options + bit] as u32);
+            kernel.clashes[bit] =
+                entries.iter().fold(0, |all, entry| all | masks[entry.shade as usize]);
+        }
+        let count = kernel.count(&mut self.lists, length);
+        budget.spend(WIDTH + 4 * kernel.nodes);
+        count
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "popcnt,bmi1,bmi2")]
+    fn count_with_bit_instructions(&mut self, budget: &mut Budget) -> Option<u64> {
+        self.count_in_one_word(budget)
     }
 
     #[inline(always)]
@@ -203,12 +238,23 @@ impl LiveOptions for Dense {
     fn tightest_item(&mut self, budget: &mut Budget) -> Option<(u32, u32)> {
         budget.spend(4 + self.matrix.shades * self.level.words / 8);
         let least = match self.has_bit_instructions {
-            // SAFETY: the flag is set only where both features were detected.
+            // SAFETY: the flag is set only where those features were detected.
             #[cfg(target_arch = "x86_64")]
             true => unsafe { self.inspect_with_bit_instructions() },
             _ => self.inspect(extract),
         };
         (least < u64::MAX).then_some((least as u32, (least >> 32) as u32))
+    }
+
+    #[inline]
+    fn count(&mut self, budget: &mut Budget) -> Option<u64> {
+        match self.has_bit_instructions {
+            _ if self.level.words > 1 => None,
+            // SAFETY: the flag is set only where those features were detected.
+            #[cfg(target_arch = "x86_64")]
+            true => unsafe { self.count_with_bit_instructions(budget) },
+            _ => self.count_in_one_word(budget),
+        }
     }
 
     fn is_open(&self, item: u32) -> bool {

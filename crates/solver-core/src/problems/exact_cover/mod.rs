@@ -2,6 +2,7 @@
 //! secondary item at most once unless they all give it the same color.
 
 mod dense;
+mod kernel;
 mod sparse;
 #[cfg(test)]
 mod tests;

@@ -80,6 +80,10 @@ fn renumbered_bitsets_agree_with_sparse_sets_with_and_without_bit_instructions()
         let setup = Setup::alone(Goal::All, Memory::new(1 << 28));
         let mut portable = Dense::if_it_pays(&problem.matrix, &setup).unwrap();
         portable.has_bit_instructions = false;
+        assert_eq!(
+            Search::new(Covering::new(portable.clone())).count_solutions(),
+            plain.len().into()
+        );
         assert!(Search::new(Covering::new(portable)).eq(plain.iter().cloned()));
         check(&problem, plain, random);
     });

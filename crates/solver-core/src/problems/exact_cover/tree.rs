@@ -1,6 +1,6 @@
 //! Each node takes the primary item with the fewest live options, and tries each of them.
 
-use crate::{Budget, Decision, Node, Problem, Resumable};
+use crate::{Budget, Decision, Node, Problem, Resumable, Shortcut, Tally};
 
 /// The options that are still compatible with the choices made.
 pub(super) trait LiveOptions: Clone + Send + 'static {
@@ -14,6 +14,10 @@ pub(super) trait LiveOptions: Clone + Send + 'static {
     fn next(&self, item: u32, place: &mut u32) -> Option<u32>;
     fn choose(&mut self, option: u32);
     fn unchoose(&mut self, option: u32);
+    /// The number of covers, if there is a quick way to it.
+    fn count(&mut self, _budget: &mut Budget) -> Option<u64> {
+        None
+    }
 }
 
 #[derive(Clone)]
@@ -75,6 +79,13 @@ impl<L: LiveOptions> Problem for Covering<L> {
         let mut options = self.chosen.clone();
         options.sort_unstable();
         options
+    }
+
+    #[inline]
+    fn count_below(&mut self, tally: &mut Tally, budget: &mut Budget) -> Shortcut {
+        let Some(covers) = self.live.count(budget) else { return Shortcut::Declined };
+        tally.add(covers);
+        Shortcut::Done
     }
 }
 
