@@ -206,6 +206,15 @@ impl Builder {
             .unwrap_or_default()
     }
 
+    /// All-different at the strength that is likely to pay. Reasoning about sets of values finds
+    /// little among small domains with many values to spare.
+    pub fn all_different(&self, xs: Vec<Int>) -> Global {
+        let (min, max) = self.hull(&xs);
+        let is_tight = (max - min) as usize <= xs.len() + xs.len() / 4;
+        let is_strong = is_tight || !xs.iter().all(|&x| self.fits_a_word(x));
+        Global::AllDifferent(xs, is_strong)
+    }
+
     pub fn global(&mut self, global: Global) -> Built {
         let propagators = self.propagators_for(global, true)?;
         propagators.into_iter().try_for_each(|propagator| self.post_boxed(propagator))

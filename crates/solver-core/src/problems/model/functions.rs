@@ -48,7 +48,10 @@ impl Compiler<'_> {
                 return self.extremum(items, name == "max").map(|it| Value::Integer(it.into()));
             }
             "table" => return self.table(items, &arguments[1]).map(Value::Boolean),
-            "all_different" => Global::AllDifferent(self.codes(items, false)?.0, true),
+            "all_different" => {
+                let (xs, _) = self.codes(items, false)?;
+                self.build(|builder| Ok(builder.all_different(xs)))?
+            }
             "circuit" => Global::Circuit(self.ints(items)?),
             "no_overlap" => Global::NoOverlap(self.tasks(items, &arguments[1], None)?),
             _ => {
