@@ -12,6 +12,8 @@ use tonic_types::StatusExt;
 use crate::client::{self, Client};
 
 const GIVE_UP_AFTER: Duration = Duration::from_secs(30);
+/// A busy server may let a call or two time out unserved, without the search being stuck.
+const MOST_STALLS: u32 = 3;
 const FIRST_DELAY: Duration = Duration::from_millis(50);
 const LONGEST_DELAY: Duration = Duration::from_secs(2);
 /// How long past the time limit to wait for the server's own last response.
@@ -20,12 +22,12 @@ const GRACE: Duration = Duration::from_millis(500);
 /// Decides whether, and when, to call again after a failure.
 struct Backoff {
     failing_since: Option<Instant>,
-    delay: Duration,
+    failures: u32,
 }
 
 impl Backoff {
     fn new() -> Self {
-        Self { failing_since: None, delay: FIRST_DELAY }
+        Self { failing_since: None, failures: 0 }
     }
 
     /// Waits before the next attempt, or gives the error if there should be none.
@@ -53,8 +55,9 @@ impl Backoff {
                 GIVE_UP_AFTER.as_secs()
             );
         }
-        tokio::time::sleep(self.delay.max(retry_delay.unwrap_or_default())).await;
-        self.delay = LONGEST_DELAY.min(2 * self.delay);
+        let delay = LONGEST_DELAY.min(FIRST_DELAY * 2u32.pow(self.failures.min(8)));
+        self.failures += 1;
+        tokio::time::sleep(delay.max(retry_delay.unwrap_or_default())).await;
         Ok(())
     }
 }
@@ -210,10 +213,14 @@ impl<'a> Resuming<'a> {
         let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
         let goes_on = match response.outcome() {
             Outcome::Interrupted => !self.client.stop.is_cancelled(),
-            Outcome::TimeLimit if !is_late && !has_moved => bail!(
-                "the server's time limit is too short for this search to get anywhere; \
+            Outcome::TimeLimit
+                if !is_late && !has_moved && self.backoff.failures >= MOST_STALLS =>
+            {
+                bail!(
+                    "the server's time limit is too short for this search to get anywhere; \
                  its --max-time-limit (CLEW_MAX_TIME_LIMIT) raises it"
-            ),
+                )
+            }
             Outcome::TimeLimit => !is_late,
             _ => false,
         };
