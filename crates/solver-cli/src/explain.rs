@@ -1,7 +1,6 @@
 //! `clew explain`: the rules of a model that cannot hold together.
 
 use std::io::{self, Write};
-use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
 use solver_proto::v1::problem::Kind;
@@ -12,7 +11,7 @@ use crate::args::{Format, SearchArgs};
 use crate::client::Client;
 use crate::input::Input;
 use crate::output::{note, text};
-use crate::resuming::call_until_answered;
+use crate::resuming::{call_until_answered, time_left};
 
 pub async fn explain(mut client: Client, args: &SearchArgs, input: Input) -> Result<Exit> {
     let Kind::Model(model) = input.problem else { bail!("only a model can be explained") };
@@ -22,8 +21,7 @@ pub async fn explain(mut client: Client, args: &SearchArgs, input: Input) -> Res
     ensure!(is_plain, "of the search flags, explain takes only --time-limit and --format");
     let deadline = args.deadline();
     let call = async |client: &mut Client| {
-        let time_left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        let time_limit = time_left.and_then(|left| left.try_into().ok());
+        let time_limit = time_left(deadline);
         client.stub.explain(ExplainRequest { model: Some(model.clone()), time_limit }).await
     };
     let undecided =

@@ -77,6 +77,11 @@ impl std::fmt::Display for Refusal {
 
 impl std::error::Error for Refusal {}
 
+/// The user's deadline as the time limit of a call that starts now.
+pub fn time_left(deadline: Option<Instant>) -> Option<prost_types::Duration> {
+    deadline?.saturating_duration_since(Instant::now()).try_into().ok()
+}
+
 /// Waits for `work`, unless the user's time limit or signal comes first.
 pub async fn unless_stopped<T>(
     client: &Client,
@@ -197,9 +202,7 @@ impl<'a> Resuming<'a> {
     async fn call(&mut self) -> Result<(), Status> {
         let mut request = self.request.clone();
         request.limit = request.limit.saturating_sub(u64::try_from(&self.count).unwrap_or(0));
-        let time_left =
-            self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        request.time_limit = time_left.and_then(|left| left.try_into().ok());
+        request.time_limit = time_left(self.deadline);
         let stream = self.client.stub.solve(request).await?.into_inner();
         self.client.was_reached = true;
         let (first_cursor, count_before) = (self.request.cursor.clone(), self.count.clone());
