@@ -45,7 +45,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         .emit_fields()
         .build(&[".clew.v1"])?;
     let serde = out_dir.join("clew.v1.serde.rs");
-    fs::write(&serde, omitting_empty_fields(fs::read_to_string(&serde)?)?)?;
+    let code = omitting_empty_fields(fs::read_to_string(&serde)?)?;
+    // To write 64-bit integers as strings, pbjson copies their map into one that has no order.
+    fs::write(&serde, code.replace("HashMap<_, _> = self.", "BTreeMap<_, _> = self."))?;
     Ok(())
 }
 

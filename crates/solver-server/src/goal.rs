@@ -17,6 +17,8 @@ pub struct GoalPolicy {
     pub takes_how_many: bool,
     /// Whether a request may set `differ_by`.
     pub takes_differ_by: bool,
+    /// Whether solutions are packed for a request that allows it. Provisional ones cannot be.
+    pub packs: bool,
 }
 
 pub enum Threads {
@@ -64,6 +66,7 @@ impl GoalPolicy {
                 takes_better_than: false,
                 takes_how_many: false,
                 takes_differ_by: false,
+                packs: true,
             },
             wire::Goal::Count => Self {
                 goal: Goal::Count,
@@ -71,6 +74,7 @@ impl GoalPolicy {
                 takes_better_than: false,
                 takes_how_many: false,
                 takes_differ_by: false,
+                packs: false,
             },
             wire::Goal::Any => Self {
                 goal: Goal::Any,
@@ -78,6 +82,7 @@ impl GoalPolicy {
                 takes_better_than: false,
                 takes_how_many: false,
                 takes_differ_by: false,
+                packs: true,
             },
             wire::Goal::Best => Self {
                 goal: Goal::Best,
@@ -85,6 +90,7 @@ impl GoalPolicy {
                 takes_better_than: true,
                 takes_how_many: false,
                 takes_differ_by: false,
+                packs: true,
             },
             wire::Goal::AllBest => Self {
                 goal: Goal::AllBest,
@@ -92,6 +98,7 @@ impl GoalPolicy {
                 takes_better_than: false,
                 takes_how_many: false,
                 takes_differ_by: false,
+                packs: true,
             },
             wire::Goal::Top => Self {
                 goal: Goal::Top,
@@ -99,6 +106,7 @@ impl GoalPolicy {
                 takes_better_than: false,
                 takes_how_many: true,
                 takes_differ_by: true,
+                packs: false,
             },
             wire::Goal::Sample => Self {
                 goal: Goal::Sample,
@@ -106,6 +114,7 @@ impl GoalPolicy {
                 takes_better_than: false,
                 takes_how_many: true,
                 takes_differ_by: false,
+                packs: true,
             },
         }
     }

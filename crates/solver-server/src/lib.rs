@@ -7,6 +7,7 @@ mod admission;
 mod auth;
 mod call;
 mod charged;
+mod encoding;
 mod explain;
 mod goal;
 mod grpc;

@@ -19,14 +19,15 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use tonic::Status;
 
 use crate::call::{Call, HEARTBEAT, Stop};
+use crate::encoding::{EncodedSolution, Form};
 use crate::goal::{GoalPolicy, Threads};
 use crate::grpc::Responses;
-use crate::kinds::{self, EncodedSolution, Objective};
+use crate::kinds::{self, Objective};
 use crate::request::Envelope;
 use crate::service::Solver;
 use crate::status;
 
-/// The least memory that a queued solution is charged for, since each is a heap block.
+/// The least memory that a queued solution is charged for.
 const MIN_SOLUTION_BYTES: usize = 32;
 /// Provisional solutions are left out rather than pass what gRPC clients accept by default.
 const MOST_BYTES_WITH_PROVISIONAL: usize = 4 << 20;
@@ -47,6 +48,7 @@ pub async fn start(
         working_memory: call.memory().clone(),
         table_memory: solver.limits.table_memory(call.memory()),
         deadline: call.time_limit.min(call.deadline),
+        max_response_size: solver.limits.max_response_size,
     };
     let (sender, receiver) = oneshot::channel();
     let stage = Stage::Preparing {
@@ -76,15 +78,26 @@ struct Resources {
     working_memory: Memory,
     table_memory: Memory,
     deadline: Instant,
+    max_response_size: usize,
+}
+
+struct Prepared {
+    job: Job<EncodedSolution>,
+    objective: Option<Objective>,
+    legend: Option<Vec<u8>>,
 }
 
 async fn prepare(
     request: Envelope<SolveRequest>,
     resources: Resources,
     meter: Meter,
-) -> Result<(Job<EncodedSolution>, Option<Objective>), Status> {
+) -> Result<Prepared, Status> {
     let Envelope { fields: request, encoded, .. } = request;
-    let problem = kinds::prepare(encoded, &meter).await?;
+    // Whether the problem has an objective is not known yet, and makes no difference to this.
+    let packs = request.allow_packed && GoalPolicy::read(request.goal, false)?.packs;
+    let most_legend_bytes = resources.max_response_size / 2;
+    let form = if packs { Form::Packed { most_legend_bytes } } else { Form::Named };
+    let problem = kinds::prepare(encoded, form, &meter).await?;
     let policy = GoalPolicy::read(request.goal, problem.objective.is_some())?;
     let mut options = Options::new(policy.goal);
     options.how_many = policy.how_many(request.how_many, &request.cursor)?;
@@ -111,7 +124,8 @@ async fn prepare(
         options.better_than = Some(objective.score(to_beat));
     }
     let job = Job::new(&*problem.search, options).map_err(status::from_engine)?;
-    Ok((job.weighed_by(|solution| solution.len().max(MIN_SOLUTION_BYTES)), problem.objective))
+    let job = job.weighed_by(|solution| solution.len().max(MIN_SOLUTION_BYTES));
+    Ok(Prepared { job, objective: problem.objective, legend: problem.legend })
 }
 
 /// How a preparation ended.
@@ -124,12 +138,14 @@ enum Preparation {
 struct Search {
     running: Arc<Running<EncodedSolution>>,
     objective: Option<Objective>,
+    /// Until it has been sent.
+    legend: Option<Vec<u8>>,
 }
 
 /// Starts the job once it is prepared, and stops either when the call has to. This is a task of its
 /// own so that the call's memory is freed in time even if nobody reads the stream.
 async fn supervise(
-    preparing: impl Future<Output = Result<(Job<EncodedSolution>, Option<Objective>), Status>>,
+    preparing: impl Future<Output = Result<Prepared, Status>>,
     pool: Pool,
     stopped: impl Future<Output = Stop>,
     sender: oneshot::Sender<Preparation>,
@@ -141,12 +157,12 @@ async fn supervise(
         stop = &mut stopped => Err(Preparation::Stopped(stop)),
     };
     // Sending fails only if the stream is gone, which ends this task too.
-    let (job, objective) = match prepared {
+    let Prepared { job, objective, legend } = match prepared {
         Ok(prepared) => prepared,
         Err(preparation) => return drop(sender.send(preparation)),
     };
     let running = Arc::new(pool.start(job));
-    drop(sender.send(Preparation::Started(Search { running: running.clone(), objective })));
+    drop(sender.send(Preparation::Started(Search { running: running.clone(), objective, legend })));
     running.stop(match stopped.await {
         Stop::Shutdown => Outcome::Interrupted,
         Stop::TimeLimit | Stop::Deadline => Outcome::TimeLimit,
@@ -193,10 +209,12 @@ impl Solving {
         if let Some(response) = self.await_preparation().await.transpose() {
             return Some(response);
         }
-        let Stage::Searching(search) = &self.stage else { return None };
+        let Stage::Searching(search) = &mut self.stage else { return None };
         let objective = search.objective;
         let report = search.next_report(self.heartbeat_due, self.call.deadline).await;
-        Some(report.and_then(|report| self.pass_on(report, objective)))
+        let has_solutions = report.as_ref().is_ok_and(|report| !report.solutions.is_empty());
+        let legend = search.legend.take_if(|_| has_solutions).unwrap_or_default();
+        Some(report.and_then(|report| self.pass_on(report, objective, legend)))
     }
 
     /// Waits until the search has started, or else until a response is due, which it gives.
@@ -219,11 +237,10 @@ impl Solving {
         };
         let has_cursor = !*omit_cursors || outcome != wire::Outcome::Unspecified;
         let response = SolveResponse {
-            solutions: Vec::new(),
             cursor: if has_cursor { cursor.clone() } else { String::new() },
             progress: Some(progress(Progress::default(), None, &self.call)),
             outcome: outcome.into(),
-            provisional: Vec::new(),
+            ..SolveResponse::default()
         };
         self.record_response(outcome);
         Ok(Some(response.encode_to_vec()))
@@ -241,6 +258,7 @@ impl Solving {
         &mut self,
         report: Report<EncodedSolution>,
         objective: Option<Objective>,
+        legend: Vec<u8>,
     ) -> Result<Vec<u8>, Status> {
         let outcome = match report.outcome {
             None => wire::Outcome::Unspecified,
@@ -251,14 +269,13 @@ impl Solving {
         };
         let nodes = report.progress.as_ref().map(|progress| progress.nodes);
         let rest = SolveResponse {
-            solutions: Vec::new(),
             cursor: report.cursor,
             progress: report.progress.map(|it| progress(it, objective, &self.call)),
             outcome: outcome.into(),
-            provisional: Vec::new(),
+            ..SolveResponse::default()
         };
         let solution_bytes: usize = report.solutions.iter().map(|solution| solution.len()).sum();
-        let bytes = solution_bytes + rest.encoded_len();
+        let bytes = legend.len() + solution_bytes + rest.encoded_len();
         if bytes > self.max_size {
             let advice = match bytes - rest.cursor.len() > self.max_size {
                 true => "one solution is that large",
@@ -266,7 +283,8 @@ impl Solving {
             };
             return Err(status::response_too_large(bytes, advice));
         }
-        let mut response = Vec::with_capacity(bytes);
+        let mut response = legend;
+        response.reserve_exact(bytes - response.len());
         for solution in &report.solutions {
             response.extend_from_slice(solution);
         }

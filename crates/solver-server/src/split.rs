@@ -8,6 +8,7 @@ use solver_proto::v1::{SplitRequest, SplitResponse};
 use tonic::Status;
 
 use crate::call::Call;
+use crate::encoding::Form;
 use crate::goal::GoalPolicy;
 use crate::request::Envelope;
 use crate::{Solver, kinds, status};
@@ -36,7 +37,7 @@ async fn divide(request: Envelope<SplitRequest>, meter: Meter) -> Result<SplitRe
             format!("{} is not from 1 to {MAX_PARTS}; for more, split the parts", request.parts);
         status::invalid_request("parts", &cause)
     })?;
-    let problem = kinds::prepare(encoded, &meter).await?;
+    let problem = kinds::prepare(encoded, Form::Named, &meter).await?;
     let goal = GoalPolicy::read(request.goal, problem.objective.is_some())?.goal;
     let cursors = Job::split(&*problem.search, goal, &request.cursor, parts, &meter).await;
     Ok(SplitResponse { cursors: cursors.map_err(status::from_engine)? })

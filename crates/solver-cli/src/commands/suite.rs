@@ -55,7 +55,7 @@ pub async fn suite(args: Args, search: &SearchArgs, connection: &ConnectionArgs)
     let deadline = deadline_after(search.time_limit);
     let (outcome, coverage) = loop {
         request.keep = kept.rows();
-        let print = |rows: &[_]| printer.print_encoded(rows, &*view);
+        let print = |rows: &[_]| printer.print(rows, &*view);
         let error = match run(&mut client, &request, deadline, print).await {
             Ok(ending) => break ending,
             Err(error) => error,

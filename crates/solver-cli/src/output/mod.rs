@@ -2,7 +2,7 @@
 
 mod ending;
 pub mod explanation;
-mod model_rows;
+mod packed;
 mod progress;
 pub mod reconciliation;
 pub mod suite;
@@ -10,16 +10,14 @@ pub mod text;
 pub mod values;
 pub mod views;
 
-use std::cell::OnceCell;
 use std::io::{self, BufWriter, Stdout, Write};
 
 use clap::ValueEnum;
-use prost::Message;
 use prost::bytes::Bytes;
 use solver_proto::v1::Solution;
 
 pub use ending::Ending;
-use model_rows::ModelRows;
+pub use packed::PackedRows;
 pub use progress::ProgressBar;
 use views::View;
 
@@ -49,18 +47,11 @@ pub struct Printer {
     format: Format,
     /// Solutions printed, by earlier runs of the same checkpoint too.
     printed: u64,
-    /// The quick way to print solutions that are like the first, if there is one.
-    model_rows: OnceCell<Option<ModelRows>>,
 }
 
 impl Printer {
     pub fn new(format: Format, printed: u64) -> Self {
-        Self {
-            out: BufWriter::with_capacity(64 << 10, io::stdout()),
-            format,
-            printed,
-            model_rows: OnceCell::new(),
-        }
+        Self { out: BufWriter::with_capacity(64 << 10, io::stdout()), format, printed }
     }
 
     /// Prints and flushes.
@@ -72,21 +63,21 @@ impl Printer {
         self.out.flush()
     }
 
-    /// The same, for solutions as they came.
-    pub fn print_encoded(&mut self, solutions: &[Bytes], view: &dyn View) -> io::Result<()> {
+    /// The same, for encoded `PackedSolution`s.
+    pub fn print_packed(
+        &mut self,
+        solutions: &[Bytes],
+        rows: &mut PackedRows,
+        view: &dyn View,
+    ) -> io::Result<()> {
         for encoded in solutions {
             self.printed += 1;
-            self.model_rows.get_or_init(|| {
-                let first = decode_solution(encoded).ok()?.kind?;
-                ModelRows::like(encoded, &view.row_layout(&first, self.format)?, self.format)
-            });
-            let needs_header = self.printed == 1 && self.format != Format::Json;
-            let rows = self.model_rows.get_mut().and_then(Option::as_mut).filter(|_| !needs_header);
-            if let Some(line) = rows.and_then(|rows| rows.line(encoded)) {
-                self.out.write_all(line.as_bytes())?;
-            } else {
-                let solution = decode_solution(encoded)?;
-                write_solution(&solution, self.printed, view, self.format, &mut self.out)?;
+            rows.read(encoded)?;
+            match rows.line(view, self.format) {
+                Some(line) => self.out.write_all(line)?,
+                None => {
+                    write_solution(&rows.unpack()?, self.printed, view, self.format, &mut self.out)?
+                }
             }
         }
         self.out.flush()
@@ -100,11 +91,6 @@ impl Printer {
         let result = write(&mut self.out)?;
         self.out.flush().map(|()| result)
     }
-}
-
-pub fn decode_solution(encoded: &[u8]) -> io::Result<Solution> {
-    let unreadable = |cause| io::Error::other(format!("the server sent a bad solution: {cause}"));
-    Solution::decode(encoded).map_err(unreadable)
 }
 
 /// `number` counts the solutions from 1.

@@ -42,6 +42,8 @@ pub fn plan(
             goal: goal.wire.into(),
             threads: args.threads.unwrap_or(0),
             max_batch: MAX_BATCH,
+            // Improvements are few, and a checkpoint keeps the last as a whole solution.
+            allow_packed: !goal.improves,
             seed: args.seed.unwrap_or(0),
             how_many: args.goal.how_many().map_or(0, u64::from),
             differ_by: args.goal.differ_by.map_or(0, u32::from),

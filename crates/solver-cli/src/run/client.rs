@@ -93,7 +93,7 @@ impl Client {
         Ok(Self { stub, grpc, address, stop, was_reached: false })
     }
 
-    /// Calls a method that streams. Unlike the stub, it can leave the solutions encoded.
+    /// Calls a method that streams. Unlike the stub, it can leave packed solutions encoded.
     pub async fn stream<R: Message + Default + 'static>(
         &mut self,
         path: &'static str,

@@ -1,53 +1,39 @@
-//! Responses whose solutions are left encoded, so that they can be printed from there.
+//! A response whose packed solutions are left encoded, to be read one by one into the same buffers.
 
 use prost::bytes::Bytes;
-use solver_proto::v1::{Coverage, Outcome, Progress};
+use solver_proto::v1::{Legend, Outcome, Progress, Solution};
 
 /// On the wire this is a `clew.v1.SolveResponse`.
 #[derive(prost::Message)]
 pub struct LazyResponse {
-    /// Each is a `clew.v1.Solution`.
-    #[prost(bytes = "bytes", repeated, tag = "1")]
-    pub solutions: Vec<Bytes>,
+    #[prost(message, repeated, tag = "1")]
+    pub solutions: Vec<Solution>,
     #[prost(string, tag = "2")]
     pub cursor: String,
     #[prost(message, optional, tag = "3")]
     pub progress: Option<Progress>,
     #[prost(enumeration = "Outcome", tag = "4")]
     pub outcome: i32,
-    #[prost(bytes = "bytes", repeated, tag = "5")]
-    pub provisional: Vec<Bytes>,
+    #[prost(message, repeated, tag = "5")]
+    pub provisional: Vec<Solution>,
+    /// Each is a `clew.v1.PackedSolution`.
+    #[prost(bytes = "bytes", repeated, tag = "6")]
+    pub packed: Vec<Bytes>,
+    #[prost(message, optional, tag = "7")]
+    pub legend: Option<Legend>,
 }
 
-/// On the wire this is a `clew.v1.SuiteResponse`.
-#[derive(prost::Message)]
-pub struct LazySuiteResponse {
-    /// Each is a `clew.v1.ModelSolution`.
-    #[prost(bytes = "bytes", repeated, tag = "1")]
-    pub rows: Vec<Bytes>,
-    #[prost(message, optional, tag = "2")]
-    pub coverage: Option<Coverage>,
-    #[prost(enumeration = "Outcome", tag = "3")]
-    pub outcome: i32,
-}
-
-impl LazySuiteResponse {
-    /// Its rows, each as a `clew.v1.Solution`.
-    pub fn solutions(&self) -> Vec<Bytes> {
-        const SOLUTION_MODEL: u32 = 7;
-        let wrap = |row: &Bytes| {
-            let mut solution = Vec::new();
-            prost::encoding::bytes::encode(SOLUTION_MODEL, row, &mut solution);
-            solution.into()
-        };
-        self.rows.iter().map(wrap).collect()
+impl LazyResponse {
+    /// How many solutions it has, in either form.
+    pub fn found(&self) -> usize {
+        self.solutions.len() + self.packed.len()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use prost::Message;
-    use solver_proto::v1::{Solution, SolveResponse};
+    use solver_proto::v1::{PackedSolution, SolveResponse};
 
     use super::*;
 
@@ -60,6 +46,8 @@ mod tests {
             progress: Some(Progress::default()),
             outcome: Outcome::TimeLimit.into(),
             provisional: vec![Solution::default()],
+            packed: vec![PackedSolution::default()],
+            legend: Some(Legend::default()),
         };
         let encoded = full.encode_to_vec();
         assert_eq!(LazyResponse::decode(&*encoded).unwrap().encode_to_vec(), encoded);

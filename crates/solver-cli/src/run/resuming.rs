@@ -191,7 +191,7 @@ impl Call {
         // The start of a search has several spellings, so a changed cursor does not show progress.
         if ["", START_CURSOR].contains(&self.first_cursor.as_str()) {
             let progress = response.progress.as_ref();
-            return !response.solutions.is_empty() || progress.is_some_and(|it| it.nodes > 0);
+            return response.found() > 0 || progress.is_some_and(|it| it.nodes > 0);
         }
         response.cursor != self.first_cursor
     }
@@ -283,7 +283,7 @@ impl<'a> Resuming<'a> {
         let count = response.progress.as_ref().map(|progress| progress.count.parse::<BigUint>());
         let count = match count.transpose().map_err(|_| anyhow!("the server sent a bad count"))? {
             Some(count) => &call.count_before + count,
-            None => &self.count + response.solutions.len(),
+            None => &self.count + response.found(),
         };
         if let Some(progress) = &response.progress {
             self.nodes = call.nodes_before.saturating_add(progress.nodes);

@@ -4,9 +4,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use num_bigint::BigUint;
-use prost::bytes::Bytes;
 use solver_proto::v1::problem::Kind;
-use solver_proto::v1::{Outcome, Problem, SolveRequest};
+use solver_proto::v1::{Outcome, Problem, Solution, SolveRequest};
 
 use super::Plan;
 use super::checkpoint::{Checkpoint, State};
@@ -14,7 +13,7 @@ use super::client::Client;
 use super::response::LazyResponse;
 use super::resuming::{self, Resuming, deadline_after, is_range_assumed, refused_field};
 use crate::output::views::View;
-use crate::output::{Ending, Exit, Format, Printer, ProgressBar, decode_solution, note};
+use crate::output::{Ending, Exit, Format, PackedRows, Printer, ProgressBar, note};
 
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(2);
 
@@ -33,7 +32,7 @@ pub struct Session {
     was_finished: bool,
     bound: Option<String>,
     /// The best known for the ranks that are not proven, as of the last call that ran out of time.
-    provisional: Vec<Bytes>,
+    provisional: Vec<Solution>,
     /// The service's words, if the search ended with no outcome because it assumed a range.
     range_warning: Option<String>,
     printer: Printer,
@@ -96,6 +95,7 @@ impl Session {
         let mut client = self.client.clone();
         let count_before = self.state.count.clone();
         let mut responses = Resuming::new(&mut client, request, self.deadline);
+        let mut rows = PackedRows::new(problem);
         let mut has_response = false;
         let outcome = loop {
             let response = match responses.next().await {
@@ -108,7 +108,7 @@ impl Session {
                 Err(error) => return Err(error),
             };
             let outcome = response.outcome();
-            self.accept(response, &count_before + &responses.count, view)?;
+            self.accept(response, &count_before + &responses.count, &mut rows, view)?;
             has_response = true;
             if outcome != Outcome::Unspecified {
                 break outcome;
@@ -140,12 +140,24 @@ impl Session {
     }
 
     /// Prints a response's solutions, and only then moves the state past them.
-    fn accept(&mut self, response: LazyResponse, count: BigUint, view: &dyn View) -> Result<()> {
-        if !response.solutions.is_empty() && !self.holds_back_best(view) {
-            self.bar.suspend(|| self.printer.print_encoded(&response.solutions, view))?;
+    fn accept(
+        &mut self,
+        mut response: LazyResponse,
+        count: BigUint,
+        rows: &mut PackedRows,
+        view: &dyn View,
+    ) -> Result<()> {
+        if let Some(legend) = response.legend.take() {
+            rows.set_legend(legend);
+        }
+        if response.found() > 0 && !self.holds_back_best(view) {
+            self.bar.suspend(|| {
+                self.printer.print(&response.solutions, view)?;
+                self.printer.print_packed(&response.packed, rows, view)
+            })?;
         }
         if let Some(last) = response.solutions.last().filter(|_| self.plan.goal.improves) {
-            self.state.best = Some(decode_solution(last)?);
+            self.state.best = Some(last.clone());
         }
         if !response.solutions.is_empty() || !response.provisional.is_empty() {
             self.provisional = response.provisional;
@@ -188,7 +200,7 @@ impl Session {
         if !provisional.is_empty() {
             note("note: time has run out, so the solutions from here on are provisional");
         }
-        self.printer.print_encoded(provisional, view)?;
+        self.printer.print(provisional, view)?;
         if let Some(warning) = &self.range_warning {
             note(&format!("warning: {warning}"));
         }

@@ -4,27 +4,25 @@ use std::cell::RefCell;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use prost::bytes::Bytes;
-use solver_proto::v1::{Coverage, Outcome, SuiteRequest};
+use solver_proto::v1::solution::Kind;
+use solver_proto::v1::{Coverage, Outcome, Solution, SuiteRequest};
 use tonic::{Response, Status};
 
 use super::client::{self, Client};
-use super::response::LazySuiteResponse;
 use super::resuming::{call_until_answered, time_left, unless_stopped};
 use crate::output::{ProgressBar, suite};
 
-/// Passes the rows to `print` as encoded solutions. Gives the outcome, and what the rows cover.
+/// Passes the rows to `print`. Gives the outcome, and what the rows cover.
 pub async fn run(
     client: &mut Client,
     request: &SuiteRequest,
     deadline: Option<Instant>,
-    mut print: impl FnMut(&[Bytes]) -> std::io::Result<()>,
+    mut print: impl FnMut(&[Solution]) -> std::io::Result<()>,
 ) -> Result<(Outcome, Coverage)> {
     let bar = RefCell::new(ProgressBar::new());
     let await_rows = async |client: &mut Client| {
         let request = SuiteRequest { time_limit: time_left(deadline), ..request.clone() };
-        let mut stream =
-            client.stream::<LazySuiteResponse>("/clew.v1.SolverService/Suite", request).await?;
+        let mut stream = client.stub.suite(request).await?.into_inner();
         client.was_reached = true;
         while let Some(response) = stream.message().await? {
             if !response.rows.is_empty() || response.outcome() != Outcome::Unspecified {
@@ -42,7 +40,8 @@ pub async fn run(
     };
     // The time limit is for building the suite. Its rows are all printed, however long that takes.
     loop {
-        print(&response.solutions())?;
+        let rows = response.rows.drain(..).map(|row| Solution { kind: Some(Kind::Model(row)) });
+        print(&Vec::from_iter(rows))?;
         if response.outcome() != Outcome::Unspecified {
             return Ok((response.outcome(), response.coverage.unwrap_or_default()));
         }

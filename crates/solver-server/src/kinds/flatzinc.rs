@@ -5,13 +5,12 @@ use solver_proto::v1::solution::Kind;
 use solver_proto::v1::{FlatzincProblem, FlatzincSolution};
 
 use super::{Checked, Objective};
+use crate::encoding::encode_message;
 
 pub async fn check(problem: &FlatzincProblem, meter: &Meter) -> Result<Checked, InvalidProblem> {
     let model = Flatzinc::prepare(&problem.source, problem.free_search, meter).await?;
     let minimizing = model.is_minimized();
     let objective = model.has_objective().then_some(Objective { scale: Scale::WHOLE, minimizing });
-    Ok(Checked {
-        objective,
-        ..Checked::new(model, meter, |output| Kind::Flatzinc(FlatzincSolution { output }))
-    })
+    let render = |output| encode_message(Kind::Flatzinc(FlatzincSolution { output }));
+    Ok(Checked { objective, ..Checked::new(model, meter, render) })
 }

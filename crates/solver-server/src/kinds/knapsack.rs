@@ -1,12 +1,16 @@
 use solver_core::problems::knapsack::{Knapsack, MAX_ITEMS, Packing};
 use solver_core::{InvalidProblem, Meter};
-use solver_proto::v1::solution::Kind;
-use solver_proto::v1::{KnapsackProblem, KnapsackSolution};
+use solver_proto::v1::KnapsackProblem;
 
-use super::{Checked, Ids, Objective, decimal_field, optional_decimal};
+use super::{Checked, Objective, decimal_field, optional_decimal};
 use crate::charged::push;
+use crate::encoding::{Form, Ids, ListEncoder, ListKind};
 
-pub async fn check(problem: &KnapsackProblem, meter: &Meter) -> Result<Checked, InvalidProblem> {
+pub async fn check(
+    problem: &KnapsackProblem,
+    form: Form,
+    meter: &Meter,
+) -> Result<Checked, InvalidProblem> {
     InvalidProblem::check_size("items", problem.items.len(), MAX_ITEMS)?;
     let capacity = decimal_field(&problem.capacity, || "capacity".into())?;
     let min_value = optional_decimal(&problem.min_value, "min_value")?;
@@ -24,13 +28,8 @@ pub async fn check(problem: &KnapsackProblem, meter: &Meter) -> Result<Checked, 
     let knapsack = Knapsack::prepare(&items, capacity, min_value, meter).await?;
     let objective = Some(Objective { scale: knapsack.value_scale(), minimizing: false });
     let ids = Ids::new(&problem.items, |item| &item.id, meter).await;
-    let render = move |Packing { indices, weight, value, .. }| {
-        Kind::Knapsack(KnapsackSolution {
-            ids: ids.of(&indices),
-            indices,
-            weight: weight.to_string(),
-            value: value.to_string(),
-        })
-    };
+    let encoder = ListEncoder { kind: ListKind::Knapsack, ids, form };
+    let render =
+        move |Packing { indices, weight, value, .. }| encoder.encode(&indices, &[weight, value]);
     Ok(Checked { objective, ..Checked::new(knapsack, meter, render) })
 }

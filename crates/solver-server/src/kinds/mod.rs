@@ -2,10 +2,8 @@
 
 mod exact_cover;
 mod flatzinc;
-mod ids;
 mod knapsack;
 pub mod model;
-pub mod model_solution;
 mod multiset;
 mod queens;
 mod subset_sum;
@@ -14,26 +12,22 @@ mod wildcard;
 use std::sync::Arc;
 
 use axum::body::Bytes;
-use prost::Message;
 use solver_core::problems::Scale;
 use solver_core::{Decimal, Error, InvalidProblem, Meter, Score, Searchable, Setup, Tree, quote};
 use solver_proto::v1::problem::Kind;
-use solver_proto::v1::{Solution, SolveResponse, solution};
 use tonic::Status;
 
 use crate::charged::Charged;
+use crate::encoding::{EncodedSolution, Form};
 use crate::request::{Cover, EncodedProblem, decode, find_problem};
 use crate::status;
-use ids::Ids;
-
-/// A `SolveResponse` that holds one solution and nothing else, encoded. Protobuf merges messages
-/// that are joined end to end, so these need only be copied into a response.
-pub type EncodedSolution = Box<[u8]>;
 
 /// A problem that has passed its checks.
 pub struct Checked {
     pub search: Box<dyn Searchable<Solution = EncodedSolution>>,
     pub objective: Option<Objective>,
+    /// What must be sent before its packed solutions, as an encoded `SolveResponse`.
+    pub legend: Option<Vec<u8>>,
 }
 
 /// The name of the kind's field in `Problem`.
@@ -53,7 +47,7 @@ pub fn name(kind: &Kind) -> &'static str {
 
 /// Decodes and checks the problem in a request. What `meter` holds stays set aside for as long as
 /// the problem, or a search of it, lives.
-pub async fn prepare(request: Bytes, meter: &Meter) -> Result<Checked, Status> {
+pub async fn prepare(request: Bytes, form: Form, meter: &Meter) -> Result<Checked, Status> {
     let transient = &meter.scoped();
     let EncodedProblem { kind, fields } =
         find_problem(&request, transient).await?.ok_or_else(|| {
@@ -62,21 +56,23 @@ pub async fn prepare(request: Bytes, meter: &Meter) -> Result<Checked, Status> {
         })?;
     let checked = match kind {
         // The engine keeps these problems, or a copy of about their size, so they stay charged.
-        Kind::Queens(_) => queens::check(&*decode(fields, meter).await?, meter).await,
+        Kind::Queens(_) => queens::check(&*decode(fields, meter).await?, form, meter).await,
         Kind::Permutations(_) => {
-            multiset::check_permutations(&*decode(fields, meter).await?, meter)
+            multiset::check_permutations(&*decode(fields, meter).await?, form, meter).await
         }
         Kind::Combinations(_) => {
-            multiset::check_combinations(&*decode(fields, meter).await?, meter)
+            multiset::check_combinations(&*decode(fields, meter).await?, form, meter).await
         }
         Kind::Wildcard(_) => wildcard::check(&mut *decode(fields, meter).await?, meter),
-        Kind::Model(_) => model::check(&mut *decode(fields, meter).await?, meter).await,
+        Kind::Model(_) => model::check(&mut *decode(fields, meter).await?, form, meter).await,
         // The engine builds and charges its own form of these, so they are charged only until then.
-        Kind::Knapsack(_) => knapsack::check(&*decode(fields, transient).await?, meter).await,
-        Kind::SubsetSum(_) => subset_sum::check(&*decode(fields, transient).await?, meter).await,
+        Kind::Knapsack(_) => knapsack::check(&*decode(fields, transient).await?, form, meter).await,
+        Kind::SubsetSum(_) => {
+            subset_sum::check(&*decode(fields, transient).await?, form, meter).await
+        }
         Kind::Flatzinc(_) => flatzinc::check(&*decode(fields, transient).await?, meter).await,
         Kind::ExactCover(_) => {
-            exact_cover::check(&Cover::decode(fields, transient).await?, meter).await
+            exact_cover::check(&Cover::decode(fields, transient).await?, form, meter).await
         }
     };
     checked.map_err(|error| status::invalid_problem(&format!("problem.{}", name(&kind)), &error))
@@ -88,19 +84,10 @@ impl Checked {
     pub fn new<P: Searchable + 'static>(
         problem: P,
         meter: &Meter,
-        render: impl Fn(P::Solution) -> solution::Kind + Send + Sync + 'static,
-    ) -> Self {
-        Self::encoding_with(problem, meter, move |found| encode(render(found)))
-    }
-
-    /// The same, for a kind that encodes its solutions itself.
-    fn encoding_with<P: Searchable + 'static>(
-        problem: P,
-        meter: &Meter,
         render: impl Fn(P::Solution) -> EncodedSolution + Send + Sync + 'static,
     ) -> Self {
         let rendered = Charged::new(Rendered { problem, render: Box::new(render) }, meter);
-        Self { search: Box::new(Shared(Arc::new(rendered))), objective: None }
+        Self { search: Box::new(Shared(Arc::new(rendered))), objective: None, legend: None }
     }
 }
 
@@ -127,11 +114,6 @@ impl<P: Searchable + 'static> Searchable for Shared<P> {
         let shared = self.0.clone();
         Ok(self.0.problem.tree(setup)?.map(move |found| (shared.render)(found)))
     }
-}
-
-fn encode(solution: solution::Kind) -> EncodedSolution {
-    let solutions = vec![Solution { kind: Some(solution) }];
-    SolveResponse { solutions, ..SolveResponse::default() }.encode_to_vec().into()
 }
 
 /// How the engine's scores, in which greater is always better, relate to the user's objective.

@@ -10,18 +10,29 @@ use solver_proto::v1::model_problem::Objective::{Maximize, Minimize};
 use solver_proto::v1::source::Format;
 use solver_proto::v1::{self as wire, ModelProblem, Variable};
 
-use super::{Checked, Objective, model_solution};
+use super::{Checked, Objective};
 use crate::charged::push;
+use crate::encoding::{self, Form};
 
-pub async fn check(problem: &mut ModelProblem, meter: &Meter) -> Result<Checked, InvalidProblem> {
+pub async fn check(
+    problem: &mut ModelProblem,
+    form: Form,
+    meter: &Meter,
+) -> Result<Checked, InvalidProblem> {
     let model = compile(problem, meter).await?;
     let objective = Objective { scale: model.objective_scale(), minimizing: model.is_minimized() };
     let objective = model.has_objective().then_some(objective);
+    let legend = match form {
+        Form::Named => None,
+        Form::Packed { most_legend_bytes } => {
+            encoding::legend::encode(&model, most_legend_bytes, meter).await
+        }
+    };
+    let encode = if legend.is_some() { encoding::model::packed } else { encoding::model::named };
     Ok(Checked {
         objective,
-        ..Checked::encoding_with(model.clone(), meter, move |found| {
-            model_solution::encode(&model, &found)
-        })
+        legend,
+        ..Checked::new(model.clone(), meter, move |found| encode(&model, &found))
     })
 }
 

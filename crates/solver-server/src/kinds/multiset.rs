@@ -1,24 +1,29 @@
-use solver_core::problems::multiset::{Combinations, Permutations};
+use solver_core::problems::multiset::{ByPosition, Combinations, Permutations};
 use solver_core::{InvalidProblem, Meter};
-use solver_proto::v1::solution::Kind;
-use solver_proto::v1::{CombinationsProblem, CombinationsSolution};
-use solver_proto::v1::{PermutationsProblem, PermutationsSolution};
+use solver_proto::v1::{CombinationsProblem, PermutationsProblem};
 
 use super::Checked;
+use crate::encoding::{Form, Ids, ListEncoder, ListKind};
 
-pub fn check_permutations(
+pub async fn check_permutations(
     problem: &PermutationsProblem,
+    form: Form,
     meter: &Meter,
 ) -> Result<Checked, InvalidProblem> {
     let orders = Permutations::new(&problem.items, problem.size.map(|size| size as usize))?;
-    Ok(Checked::new(orders, meter, |items| Kind::Permutations(PermutationsSolution { items })))
+    let ids = Ids::even_if_empty(&problem.items, |item| item, meter).await;
+    let encoder = ListEncoder { kind: ListKind::Permutations, ids, form };
+    Ok(Checked::new(ByPosition(orders), meter, move |items| encoder.encode(&items, &[])))
 }
 
-pub fn check_combinations(
+pub async fn check_combinations(
     problem: &CombinationsProblem,
+    form: Form,
     meter: &Meter,
 ) -> Result<Checked, InvalidProblem> {
     let max_size = problem.max_size.map(|size| size as usize);
     let subsets = Combinations::new(&problem.items, problem.min_size as usize, max_size)?;
-    Ok(Checked::new(subsets, meter, |items| Kind::Combinations(CombinationsSolution { items })))
+    let ids = Ids::even_if_empty(&problem.items, |item| item, meter).await;
+    let encoder = ListEncoder { kind: ListKind::Combinations, ids, form };
+    Ok(Checked::new(ByPosition(subsets), meter, move |items| encoder.encode(&items, &[])))
 }

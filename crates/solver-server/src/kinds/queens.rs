@@ -1,16 +1,21 @@
 use solver_core::problems::queens::Queens;
 use solver_core::{InvalidProblem, Meter};
-use solver_proto::v1::solution::Kind;
-use solver_proto::v1::{QueensProblem, QueensSolution, Square};
+use solver_proto::v1::{QueensProblem, Square};
 
 use super::Checked;
+use crate::encoding::{Form, Ids, ListEncoder, ListKind};
 
-pub async fn check(problem: &QueensProblem, meter: &Meter) -> Result<Checked, InvalidProblem> {
+pub async fn check(
+    problem: &QueensProblem,
+    form: Form,
+    meter: &Meter,
+) -> Result<Checked, InvalidProblem> {
     let transient = meter.scoped();
     transient.hold(size_of_val(&*problem.placed) + size_of_val(&*problem.blocked)).await;
     let pairs = |squares: &[Square]| Vec::from_iter(squares.iter().map(|at| (at.row, at.column)));
     let placed = pairs(&problem.placed);
     let blocked = pairs(&problem.blocked);
     let queens = Queens::prepare(problem.n, &placed, &blocked, meter).await?;
-    Ok(Checked::new(queens, meter, |columns| Kind::Queens(QueensSolution { columns })))
+    let encoder = ListEncoder { kind: ListKind::Queens, ids: Ids::default(), form };
+    Ok(Checked::new(queens, meter, move |columns| encoder.encode(&columns, &[])))
 }

@@ -1,12 +1,16 @@
 use solver_core::problems::subset_sum::{MAX_ENTRIES, Subset, SubsetSum, Target};
 use solver_core::{InvalidProblem, Meter};
-use solver_proto::v1::solution::Kind;
-use solver_proto::v1::{SubsetSumProblem, SubsetSumSolution};
+use solver_proto::v1::SubsetSumProblem;
 
-use super::{Checked, Ids, decimal_field, optional_decimal};
+use super::{Checked, decimal_field, optional_decimal};
 use crate::charged::push;
+use crate::encoding::{Form, Ids, ListEncoder, ListKind};
 
-pub async fn check(problem: &SubsetSumProblem, meter: &Meter) -> Result<Checked, InvalidProblem> {
+pub async fn check(
+    problem: &SubsetSumProblem,
+    form: Form,
+    meter: &Meter,
+) -> Result<Checked, InvalidProblem> {
     InvalidProblem::check_size("entries", problem.entries.len(), MAX_ENTRIES)?;
     let mut target = Target::new(decimal_field(&problem.target, || "target".into())?);
     target.tolerance = optional_decimal(&problem.tolerance, "tolerance")?.unwrap_or_default();
@@ -21,12 +25,8 @@ pub async fn check(problem: &SubsetSumProblem, meter: &Meter) -> Result<Checked,
     }
     let subset_sum = SubsetSum::prepare(&entries, target, meter).await?;
     let ids = Ids::new(&problem.entries, |entry| &entry.id, meter).await;
+    let encoder = ListEncoder { kind: ListKind::SubsetSum, ids, form };
     Ok(Checked::new(subset_sum, meter, move |Subset { indices, total, difference, .. }| {
-        Kind::SubsetSum(SubsetSumSolution {
-            ids: ids.of(&indices),
-            indices,
-            total: total.to_string(),
-            difference: difference.to_string(),
-        })
+        encoder.encode(&indices, &[total, difference])
     }))
 }

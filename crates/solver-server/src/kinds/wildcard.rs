@@ -6,6 +6,7 @@ use solver_proto::v1::solution::Kind;
 use solver_proto::v1::{WildcardProblem, WildcardSolution};
 
 use super::Checked;
+use crate::encoding::encode_message;
 
 pub fn check(problem: &mut WildcardProblem, meter: &Meter) -> Result<Checked, InvalidProblem> {
     let mut syntax = Syntax::default();
@@ -14,6 +15,6 @@ pub fn check(problem: &mut WildcardProblem, meter: &Meter) -> Result<Checked, In
     let pattern = Pattern::new(&problem.pattern, syntax)?;
     let wildcard = Wildcard::new(pattern, take(&mut problem.texts), problem.every_way)?;
     Ok(Checked::new(wildcard, meter, |Match { index, captures, .. }| {
-        Kind::Wildcard(WildcardSolution { index: index as u32, captures })
+        encode_message(Kind::Wildcard(WildcardSolution { index: index as u32, captures }))
     }))
 }

@@ -19,8 +19,8 @@ use tonic::Status;
 
 use crate::call::{Call, HEARTBEAT, Stop};
 use crate::charged::{Charged, allocated};
+use crate::encoding::model::append_suite_row;
 use crate::grpc::Responses;
-use crate::kinds::model_solution::append_suite_row;
 use crate::request::{Envelope, decode_model};
 use crate::{Solver, kinds, status};
 pub use keep::KEEP;

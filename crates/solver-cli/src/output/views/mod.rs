@@ -5,7 +5,7 @@ pub mod flatzinc;
 mod knapsack;
 mod model;
 mod model_page;
-mod multiset;
+pub mod multiset;
 mod queens;
 mod subset_sum;
 pub mod wildcard;
@@ -29,9 +29,9 @@ pub trait View {
     /// CSV rows. Users' text in them has been through [`cell`](crate::output::text::cell).
     fn rows(&self, solution: &Answer, number: u64) -> Vec<Vec<String>>;
 
-    /// If each solution is one row with a cell for each variable: the variables' names, each with the
-    /// width of its column in text.
-    fn row_layout(&self, _first: &Answer, _: Format) -> Option<Vec<(&str, usize)>> {
+    /// If the solutions so far were each one row with a cell for each variable: the variables' names,
+    /// each with the width of its column in text.
+    fn row_layout(&self, _: Format) -> Option<Vec<(&str, usize)>> {
         None
     }
 

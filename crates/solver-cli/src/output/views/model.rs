@@ -160,12 +160,8 @@ impl View for Assignments<'_> {
         Vec::from_iter(self.layout(solution).map(|(layout, it)| layout.cells(it, cell)))
     }
 
-    fn row_layout(&self, first: &Answer, format: Format) -> Option<Vec<(&str, usize)>> {
-        if format == Format::Json {
-            return Some(Vec::new());
-        }
-        let (layout, _) =
-            self.layout(first).filter(|it| format == Format::Csv || it.0.page.is_none())?;
+    fn row_layout(&self, format: Format) -> Option<Vec<(&str, usize)>> {
+        let layout = self.layout.get().filter(|it| format == Format::Csv || it.page.is_none())?;
         Some(layout.columns.iter().map(|column| (&*column.name, column.width)).collect())
     }
 

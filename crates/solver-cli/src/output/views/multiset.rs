@@ -7,7 +7,7 @@ use crate::output::text::{cell, visible};
 
 pub struct ItemLists {
     /// The most items in a solution.
-    width: usize,
+    pub width: usize,
 }
 
 impl ItemLists {
@@ -24,17 +24,17 @@ fn items(solution: &Answer) -> &[String] {
     }
 }
 
+/// An item as text output has it. Quotes keep one with spaces from looking like several.
+pub fn word(item: &str) -> String {
+    match item.is_empty() || item.contains(char::is_whitespace) {
+        true => format!("{item:?}"),
+        false => visible(item).into(),
+    }
+}
+
 impl View for ItemLists {
     fn write_text(&self, solution: &Answer, _: u64, out: &mut dyn Write) -> io::Result<()> {
-        for (position, item) in items(solution).iter().enumerate() {
-            out.write_all(if position > 0 { b" " } else { b"" })?;
-            // Quotes keep an item with spaces from looking like several.
-            match item.is_empty() || item.contains(char::is_whitespace) {
-                true => write!(out, "{item:?}")?,
-                false => out.write_all(visible(item).as_bytes())?,
-            }
-        }
-        writeln!(out)
+        writeln!(out, "{}", Vec::from_iter(items(solution).iter().map(|it| word(it))).join(" "))
     }
 
     fn header(&self, _: &Answer) -> Vec<String> {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::shuffling::Subsets;
-use super::{Multiset, counting};
+use super::{ByPosition, Multiset, counting};
 use crate::engine::memory::bytes_of;
 use crate::engine::sliced::Sliced;
 use crate::job::goal::Keeps;
@@ -41,14 +41,27 @@ impl Searchable for Combinations {
     }
 
     fn tree(&self, setup: &Setup) -> Result<Tree<Vec<String>>, Error> {
+        Ok(self.items.with_names(ByPosition(self.clone()).tree(setup)?))
+    }
+}
+
+impl Searchable for ByPosition<Combinations> {
+    type Solution = Vec<u32>;
+
+    fn fingerprint(&self) -> u64 {
+        self.0.fingerprint()
+    }
+
+    fn tree(&self, setup: &Setup) -> Result<Tree<Vec<u32>>, Error> {
+        let problem = &self.0;
         if setup.goal.properties().keeps == Keeps::Draws
-            && let Some(urn) = Subsets::if_uniform(&self.items, &self.sizes)
+            && let Some(urn) = Subsets::if_uniform(&problem.items, &problem.sizes)
         {
             return Ok(setup.drawn_tree("shuffles", urn));
         }
         let selection = Selection {
-            problem: self.clone(),
-            sorted: self.items.sorted().collect(),
+            problem: problem.clone(),
+            sorted: problem.items.sorted().collect(),
             path: Vec::new(),
             counting: Sliced::default(),
         };
@@ -91,7 +104,7 @@ impl Selection {
 impl Problem for Selection {
     type Choice = usize;
     type Branch = Range<usize>;
-    type Solution = Vec<String>;
+    type Solution = Vec<u32>;
 
     fn inspect(&mut self, _: &mut Budget) -> Node<Range<usize>> {
         self.choices().map_or(Node::Solved, Node::Open)
@@ -116,9 +129,8 @@ impl Problem for Selection {
         self.path.pop();
     }
 
-    fn solution(&self) -> Vec<String> {
-        let chosen: Vec<usize> = self.path[1..].iter().map(|&at| self.sorted[at]).collect();
-        self.problem.items.names(&chosen)
+    fn solution(&self) -> Vec<u32> {
+        self.problem.items.positions(self.path[1..].iter().map(|&at| self.sorted[at]))
     }
 
     fn count_below(&mut self, tally: &mut Tally, budget: &mut Budget) -> Shortcut {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::shuffling::Orders;
-use super::{Multiset, counting};
+use super::{ByPosition, Multiset, counting};
 use crate::engine::memory::bytes_of;
 use crate::engine::sliced::Sliced;
 use crate::job::goal::Keeps;
@@ -35,15 +35,28 @@ impl Searchable for Permutations {
     }
 
     fn tree(&self, setup: &Setup) -> Result<Tree<Vec<String>>, Error> {
+        Ok(self.items.with_names(ByPosition(self.clone()).tree(setup)?))
+    }
+}
+
+impl Searchable for ByPosition<Permutations> {
+    type Solution = Vec<u32>;
+
+    fn fingerprint(&self) -> u64 {
+        self.0.fingerprint()
+    }
+
+    fn tree(&self, setup: &Setup) -> Result<Tree<Vec<u32>>, Error> {
+        let problem = &self.0;
         if setup.goal.properties().keeps == Keeps::Draws
-            && let Some(urn) = Orders::if_uniform(&self.items, self.size)
+            && let Some(urn) = Orders::if_uniform(&problem.items, problem.size)
         {
             return Ok(setup.drawn_tree("shuffles", urn));
         }
-        let available = bits::full(self.items.names.len()).collect();
+        let available = bits::full(problem.items.names.len()).collect();
         let arrangement = Arrangement {
-            problem: self.clone(),
-            copies: self.items.copies.clone(),
+            problem: problem.clone(),
+            copies: problem.items.copies.clone(),
             available,
             chosen: Vec::new(),
             counting: Sliced::default(),
@@ -66,7 +79,7 @@ struct Arrangement {
 impl Problem for Arrangement {
     type Choice = usize;
     type Branch = Range<usize>;
-    type Solution = Vec<String>;
+    type Solution = Vec<u32>;
 
     fn inspect(&mut self, budget: &mut Budget) -> Node<Range<usize>> {
         budget.spend(self.available.len() / 4);
@@ -97,8 +110,8 @@ impl Problem for Arrangement {
         self.available[item / 64] |= 1 << (item % 64);
     }
 
-    fn solution(&self) -> Vec<String> {
-        self.problem.items.names(&self.chosen)
+    fn solution(&self) -> Vec<u32> {
+        self.problem.items.positions(self.chosen.iter().copied())
     }
 
     fn count_below(&mut self, tally: &mut Tally, budget: &mut Budget) -> Shortcut {

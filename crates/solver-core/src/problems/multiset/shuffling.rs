@@ -25,10 +25,11 @@ impl Orders {
 }
 
 impl Urn for Orders {
-    type Solution = Vec<String>;
+    type Solution = Vec<u32>;
 
-    async fn draw(&mut self, random: &mut Rng, meter: &Meter) -> Option<Vec<String>> {
-        Some(self.items.names(&first_of_shuffle(&self.items, self.size, random, meter).await))
+    async fn draw(&mut self, random: &mut Rng, meter: &Meter) -> Option<Vec<u32>> {
+        let chosen = first_of_shuffle(&self.items, self.size, random, meter).await;
+        Some(self.items.positions(chosen.into_iter()))
     }
 }
 
@@ -65,13 +66,13 @@ impl Subsets {
 }
 
 impl Urn for Subsets {
-    type Solution = Vec<String>;
+    type Solution = Vec<u32>;
 
-    async fn draw(&mut self, random: &mut Rng, meter: &Meter) -> Option<Vec<String>> {
+    async fn draw(&mut self, random: &mut Rng, meter: &Meter) -> Option<Vec<u32>> {
         let size = self.draw_size(random, meter).await?;
         let mut chosen = first_of_shuffle(&self.items, size, random, meter).await;
         chosen.sort_unstable();
-        Some(self.items.names(&chosen))
+        Some(self.items.positions(chosen.into_iter()))
     }
 }
 

@@ -12,11 +12,14 @@ pub struct Ids {
 
 impl Ids {
     pub async fn new<T: Sync>(items: &[T], id_of: fn(&T) -> &str, meter: &Meter) -> Self {
+        let has_ids = items.iter().any(|item| !id_of(item).is_empty());
+        if has_ids { Self::even_if_empty(items, id_of, meter).await } else { Self::default() }
+    }
+
+    /// For items that are nothing but their text.
+    pub async fn even_if_empty<T: Sync>(items: &[T], id_of: fn(&T) -> &str, meter: &Meter) -> Self {
         let length: usize = items.iter().map(|item| id_of(item).len()).sum();
         let mut ids = Self::default();
-        if length == 0 {
-            return ids;
-        }
         meter.hold(length + (items.len() + 1) * size_of::<usize>()).await;
         ids.text.reserve_exact(length);
         ids.bounds.reserve_exact(items.len() + 1);
@@ -29,11 +32,12 @@ impl Ids {
         ids
     }
 
-    pub fn of(&self, indices: &[u32]) -> Vec<String> {
-        if self.bounds.is_empty() {
-            return Vec::new();
-        }
-        let id = |index: usize| self.text[self.bounds[index]..self.bounds[index + 1]].to_owned();
-        indices.iter().map(|&index| id(index as usize)).collect()
+    /// Those of the items at `indices`, or none if no item has one.
+    pub fn of(&self, indices: &[u32]) -> impl Iterator<Item = &str> {
+        let indices = if self.bounds.is_empty() { &[] } else { indices };
+        indices
+            .iter()
+            .map(|&index| index as usize)
+            .map(|index| &self.text[self.bounds[index]..self.bounds[index + 1]])
     }
 }
