@@ -8,6 +8,7 @@
 //!
 //! The plain twin is walking [`RowByRow`](super::RowByRow) to its leaves.
 
+use super::attacked;
 use super::lanes::{Isa, Lanes, Word};
 use crate::{Budget, Shortcut, Tally};
 
@@ -18,9 +19,13 @@ const MAX_ROWS: usize = 13;
 const MAX_NODES: usize = 1 << 22;
 /// How many rows beyond a child's own are tested for a free square: this is forward checking.
 const LOOK_AHEAD: usize = 4;
+/// With more rows left than that, distant ones are seldom full, and not worth testing.
+const EARLY_LOOK_AHEAD: usize = 2;
 /// Whether a sweep's look-ahead takes in every row that remains.
 const SEES_LAST_ROW: bool = true;
 const STOPS_SHORT: bool = false;
+/// With fewer rows, the parts of a count would be too small to fill the vectors.
+const FEWEST_ROWS_TO_NARROW: usize = if cfg!(test) { 4 } else { 12 };
 /// The most boards in one sweep.
 const BATCH: usize = 512;
 /// A level is swept as soon as it has a batch, so it never holds two. The extra room is for vector
@@ -87,6 +92,11 @@ impl Kernel {
         }
         // Only the span of the free columns has to fit a lane.
         let margin = columns.trailing_zeros();
+        if rows.len() >= FEWEST_ROWS_TO_NARROW
+            && let Some(edge) = edge_worth_filling(columns)
+        {
+            return self.count_by_column(isa, rows, edge);
+        }
         let mut shifted = [Row::default(); MAX_ROWS];
         for (shifted, row) in shifted.iter_mut().zip(rows) {
             *shifted = Row { open: row.open >> margin, ..*row };
@@ -100,6 +110,35 @@ impl Kernel {
             isa.with_wide_lanes(CountTask { rows, levels: &mut self.wide })
         }
     }
+
+    /// Tries each row for the queen in `column`, and counts the other rows.
+    fn count_by_column(&mut self, isa: Isa, rows: &[Row], column: u32) -> Counted {
+        let mut total = Counted { solutions: Some(0), nodes: 0 };
+        for chosen in rows.iter().filter(|row| row.open >> column & 1 == 1) {
+            let others = rows.iter().filter(|row| row.index != chosen.index);
+            let narrowed = |row: &Row| {
+                let distance = row.index.abs_diff(chosen.index);
+                Row { open: row.open & !attacked((0, column), distance), ..*row }
+            };
+            let part = self.count_with(isa, &Vec::from_iter(others.map(narrowed)));
+            total.nodes += part.nodes;
+            total.solutions = total.solutions.zip(part.solutions).map(|(a, b)| a + b);
+            if total.nodes > MAX_NODES {
+                return Counted { solutions: None, ..total };
+            }
+        }
+        total
+    }
+}
+
+/// The outermost column to fill first, if that brings the others into a narrow lane or next to it.
+/// It costs a few more nodes, but a vector then holds twice the boards.
+fn edge_worth_filling(columns: u32) -> Option<u32> {
+    let span = |columns: u32| u32::BITS - columns.leading_zeros() - columns.trailing_zeros();
+    let edges = [columns.trailing_zeros(), columns.ilog2()];
+    let (span_left, edge) =
+        edges.map(|edge| (span(columns ^ 1 << edge), edge)).into_iter().min()?;
+    (span(columns) > u16::BITS && span_left <= u16::BITS + 1).then_some(edge)
 }
 
 /// The arguments of a count. [`Isa`] passes them to code that is compiled for its lanes.
@@ -140,7 +179,7 @@ impl<W: Word> CountTask<'_, W> {
                 2 => sweep.run::<2, SEES_LAST_ROW>(from, to),
                 3 => sweep.run::<3, SEES_LAST_ROW>(from, to),
                 LOOK_AHEAD => sweep.run::<LOOK_AHEAD, SEES_LAST_ROW>(from, to),
-                _ => sweep.run::<LOOK_AHEAD, STOPS_SHORT>(from, to),
+                _ => sweep.run::<EARLY_LOOK_AHEAD, STOPS_SHORT>(from, to),
             }
             if at + 2 == rows.len() {
                 // One column is left, so a last row with a free square has exactly one.

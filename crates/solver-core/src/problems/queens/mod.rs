@@ -4,6 +4,7 @@
 //! board up to symmetry, and `fewest` takes the most constrained row first.
 
 mod border;
+mod endings;
 mod fewest;
 mod kernel;
 mod lanes;
@@ -104,7 +105,7 @@ impl Searchable for Queens {
         let rows = || setup.tree("rows", RowByRow::new(board));
         Ok(match setup.goal {
             Goal::Any => squares(ColumnOrder::AsSeeded),
-            Goal::All if fits_masks => rows(),
+            Goal::All if fits_masks => setup.tree("rows", RowByRow::new(board).finding_endings()),
             Goal::All => squares(ColumnOrder::Probed),
             Goal::Count if fits_masks && is_symmetric && board.n >= border::MIN_SIZE => {
                 setup.tree("border", BorderFirst::new(board.n))

@@ -1,16 +1,35 @@
 //! The classic tree: fill the rows in order, with the attacked squares in three bitmasks (Richards,
 //! "Backtracking Algorithms in MCPL using Bit Patterns and Recursion").
 
+use super::endings::{self, Endings};
 use super::kernel::{Kernel, Row};
 use super::{Board, MAX_MASKED, attacked, describe_bits, low_bits, reopen_bits, take_lowest};
 use crate::{Budget, Decision, Node, Problem, Resumable, Shortcut, Tally};
 
 /// The squares of a row that the queens above it attack, by direction.
 #[derive(Clone, Copy, Default)]
-struct Attacks {
+pub(super) struct Attacks {
     columns: u32,
     left: u32,
     right: u32,
+}
+
+impl Attacks {
+    /// Those on the next row, once this one has a queen.
+    #[inline]
+    pub fn with(self, queen: u32) -> Self {
+        Self {
+            columns: self.columns | queen,
+            left: (self.left | queen) << 1,
+            right: (self.right | queen) >> 1,
+        }
+    }
+
+    /// Those of the squares that are not attacked.
+    #[inline]
+    pub fn leave(self, squares: u32) -> u32 {
+        squares & !(self.columns | self.left | self.right)
+    }
 }
 
 /// Boards of up to 32 rows, in lexicographic order. A choice is the bit of a column.
@@ -21,7 +40,12 @@ pub(super) struct RowByRow {
     /// The squares that the placed queens and the blocked squares leave in each row.
     allowed: [u32; LEVELS],
     attacks: [Attacks; LEVELS],
+    /// For each row, the columns of the queens just above it, with the nearest in the lowest byte.
+    recent_columns: [u64; LEVELS],
     kernel: Kernel,
+    /// From this row on, the tree keeps to the `endings` that were found there.
+    endings_row: usize,
+    endings: Endings,
 }
 
 /// A power of two past the last row, so that an index needs a mask and no bounds check.
@@ -43,7 +67,21 @@ impl RowByRow {
             allowed[0] = 0;
         }
         let attacks = [Attacks::default(); LEVELS];
-        Self { n: board.n, row: 0, allowed, attacks, kernel: Kernel::default() }
+        Self {
+            n: board.n,
+            row: 0,
+            allowed,
+            attacks,
+            recent_columns: [0; LEVELS],
+            kernel: Kernel::default(),
+            endings_row: board.n,
+            endings: Endings::default(),
+        }
+    }
+
+    /// The same solutions in the same order, with no dead ends in the last rows.
+    pub fn finding_endings(self) -> Self {
+        Self { endings_row: self.n.saturating_sub(endings::MOST_ROWS), ..self }
     }
 
     /// The free squares of the row that is `ahead` rows below the current one.
@@ -60,12 +98,19 @@ impl Problem for RowByRow {
     type Solution = Vec<u32>;
 
     #[inline]
-    fn inspect(&mut self, _: &mut Budget) -> Node<u32> {
-        match self.open(0) {
-            0 if self.row == self.n => Node::Solved,
-            0 => Node::Dead,
-            open => Node::Open(open),
+    fn inspect(&mut self, budget: &mut Budget) -> Node<u32> {
+        if self.row == self.n {
+            return Node::Solved;
         }
+        if self.row == self.endings_row {
+            let allowed = &self.allowed[self.row..self.n];
+            budget.spend(self.endings.find(self.attacks[self.row], allowed));
+        }
+        let open = match self.row.checked_sub(self.endings_row) {
+            Some(filled) => self.endings.open_after(self.recent_columns[self.row % LEVELS], filled),
+            None => self.open(0),
+        };
+        if open == 0 { Node::Dead } else { Node::Open(open) }
     }
 
     #[inline]
@@ -75,10 +120,11 @@ impl Problem for RowByRow {
 
     #[inline]
     fn choose(&mut self, bit: u32) {
-        let Attacks { columns, left, right } = self.attacks[self.row % LEVELS];
+        let above = self.row % LEVELS;
         self.row += 1;
-        self.attacks[self.row % LEVELS] =
-            Attacks { columns: columns | bit, left: (left | bit) << 1, right: (right | bit) >> 1 };
+        self.attacks[self.row % LEVELS] = self.attacks[above].with(bit);
+        self.recent_columns[self.row % LEVELS] =
+            self.recent_columns[above] << 8 | u64::from(bit.trailing_zeros());
     }
 
     #[inline]
@@ -87,8 +133,7 @@ impl Problem for RowByRow {
     }
 
     fn solution(&self) -> Vec<u32> {
-        let levels = self.attacks[..=self.n].windows(2);
-        levels.map(|pair| (pair[0].columns ^ pair[1].columns).trailing_zeros()).collect()
+        self.recent_columns[1..=self.n].iter().map(|&columns| u32::from(columns as u8)).collect()
     }
 
     fn count_below(&mut self, tally: &mut Tally, budget: &mut Budget) -> Shortcut {

@@ -1,3 +1,5 @@
+use std::io::Write;
+
 use super::kernel::{Kernel, Row};
 use super::lanes::Isa;
 use super::*;
@@ -132,7 +134,20 @@ fn every_kernel_that_this_cpu_has_agrees_with_the_plain_tree() {
             );
         }
     });
-    assert_eq!(Search::new(RowByRow::new(&empty(11).0)).count(), 2680);
+    // The test harness hides what `println!` writes, and this should be seen.
+    let names = Vec::from_iter(Isa::available().map(|(name, _)| name));
+    writeln!(std::io::stderr(), "queens kernels that this CPU could test: {names:?}").unwrap();
+}
+
+#[test]
+fn finding_endings_at_once_changes_no_solution_and_no_order() {
+    assert_eq!(Search::new(RowByRow::new(&empty(11).0).finding_endings()).count(), 2680);
+    for_seeds(40, |random| {
+        let n = random.u32(1..13);
+        let blocked = Vec::from_iter((0..n).map(|_| (random.u32(..n), random.u32(..n))));
+        let plain = RowByRow::new(&Queens::new(n, &[], &blocked).unwrap().0);
+        assert!(Search::new(plain.clone().finding_endings()).eq(Search::new(plain)));
+    });
 }
 
 #[test]

@@ -89,7 +89,9 @@ use intrinsics;
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Isa {
     #[cfg(target_arch = "x86_64")]
-    Avx512(avx512::Avx512),
+    Avx512(avx512::Avx512<true>),
+    #[cfg(target_arch = "x86_64")]
+    Avx512Bw(avx512::Avx512<false>),
     #[cfg(target_arch = "x86_64")]
     Avx2(avx2::Avx2),
     Portable,
@@ -101,6 +103,8 @@ impl Isa {
         let candidates = [
             #[cfg(target_arch = "x86_64")]
             ("avx512", avx512::Avx512::detect().map(Isa::Avx512)),
+            #[cfg(target_arch = "x86_64")]
+            ("avx512bw", avx512::Avx512::detect().map(Isa::Avx512Bw)),
             #[cfg(target_arch = "x86_64")]
             ("avx2", avx2::Avx2::detect().map(Isa::Avx2)),
             ("portable", Some(Isa::Portable)),
@@ -123,6 +127,8 @@ impl Isa {
             #[cfg(target_arch = "x86_64")]
             Isa::Avx512(cpu) => cpu.run(count),
             #[cfg(target_arch = "x86_64")]
+            Isa::Avx512Bw(cpu) => cpu.run(count),
+            #[cfg(target_arch = "x86_64")]
             Isa::Avx2(cpu) => cpu.run(count),
             Isa::Portable => count.run(Portable::default()),
         }
@@ -132,6 +138,8 @@ impl Isa {
         match self {
             #[cfg(target_arch = "x86_64")]
             Isa::Avx512(cpu) => cpu.run(count),
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx512Bw(cpu) => cpu.run(count),
             #[cfg(target_arch = "x86_64")]
             Isa::Avx2(cpu) => cpu.run(count),
             Isa::Portable => count.run(Portable::default()),
