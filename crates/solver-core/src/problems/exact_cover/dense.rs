@@ -17,6 +17,7 @@
 use std::sync::Arc;
 
 use super::Matrix;
+use super::compress::{compress, compress_to_word};
 use super::cpu::{self, BitInstructions};
 use super::kernel::{ItemList, Kernel, WIDTH};
 use super::tree::{Candidate, LiveOptions};
@@ -132,6 +133,8 @@ pub(super) struct Dense {
     ancestors: Vec<Level>,
     /// How many words a set of primary items takes.
     item_words: usize,
+    /// Working space for renumbering.
+    needed_masks: Vec<usize>,
     kernel_lists: Box<[ItemList; WIDTH + 1]>,
     bit_instructions: Option<BitInstructions>,
     _reservation: Arc<Reservation>,
@@ -172,6 +175,7 @@ impl Dense {
             level: Level { numbering, live_start: numbering.end() },
             ancestors: Vec::new(),
             item_words,
+            needed_masks: Vec::new(),
             kernel_lists: Box::new([[0; WIDTH]; WIDTH + 1]),
             bit_instructions: BitInstructions::detect(),
             _reservation: Arc::new(reservation),
@@ -206,10 +210,10 @@ impl Dense {
                 let mask = &masks[item * words..][..words];
                 let options: u32 =
                     mask.iter().zip(live).map(|(mask, live)| (mask & live).count_ones()).sum();
+                if options == 0 {
+                    return PackedCandidate::new(item, 0);
+                }
                 best = best.min(PackedCandidate::new(item, options));
-            }
-            if best.options() == 0 {
-                break;
             }
         }
         best
@@ -223,13 +227,19 @@ impl Dense {
             2 => self.scan_items::<2>(),
             3 => self.scan_items::<3>(),
             4 => self.scan_items::<4>(),
+            5 => self.scan_items::<5>(),
+            6 => self.scan_items::<6>(),
+            7 => self.scan_items::<7>(),
+            8 => self.scan_items::<8>(),
             _ => self.scan_items::<ANY_WORDS>(),
         };
         if best.has_several_options() {
             let words = self.level.numbering.words;
             let live = &self.arena[self.level.live_start..][..words];
             let survivors = live.iter().map(|word| word.count_ones() as usize).sum::<usize>();
-            if survivors.div_ceil(64) * SHRINKAGE <= words {
+            // One word suits the kernel. Any other size has to be repaid by the children.
+            let pays = best.options() > 2 && survivors.div_ceil(64) * SHRINKAGE <= words;
+            if survivors <= WIDTH || pays {
                 self.renumber(survivors, extract);
             }
         }
@@ -272,14 +282,19 @@ impl Dense {
         let (live, uncovered) = used[self.level.live_start..].split_at(old.words);
 
         let (new_masks, free) = free.split_at_mut(self.matrix.item_colors * new.words);
-        let old_masks = used[old.masks_start..].chunks_exact(old.words);
-        let masks = new_masks.chunks_exact_mut(new.words).zip(old_masks);
-        for (item, (new_mask, old_mask)) in masks.enumerate() {
-            // No live option has a covered item, so that item's mask is never read again.
-            if item < self.matrix.primary && uncovered[item / 64] >> (item % 64) & 1 == 0 {
-                continue;
-            }
-            compress(old_mask, live, new_mask, &extract);
+        // No live option has a covered item, so that item's mask is never read again.
+        self.needed_masks.clear();
+        for (word, &items) in uncovered.iter().enumerate() {
+            ones(items).for_each(|bit| self.needed_masks.push(64 * word + bit));
+        }
+        self.needed_masks.extend(self.matrix.primary..self.matrix.item_colors);
+        let old_masks = &used[old.masks_start..old.options_start];
+        let needed = &self.needed_masks;
+        match (new.words, old.words) {
+            (1, 2) => compress_to_word::<2>(needed, old_masks, live, new_masks, extract),
+            (1, 3) => compress_to_word::<3>(needed, old_masks, live, new_masks, extract),
+            (1, 4) => compress_to_word::<4>(needed, old_masks, live, new_masks, extract),
+            _ => compress(needed, old_masks, live, new_masks, new.words, extract),
         }
 
         let (new_options, free) = free.split_at_mut(64 * new.words);
@@ -339,27 +354,6 @@ fn conflict_masks(matrix: &Matrix, words: usize) -> Vec<u64> {
         (0..words).for_each(|word| masks[item_color * words + word] ^= masks[item * words + word]);
     }
     masks
-}
-
-/// Packs the bits of `source` that `keep` selects into `target`: an `extract` over many words.
-#[inline(always)]
-fn compress(source: &[u64], keep: &[u64], target: &mut [u64], extract: &impl Fn(u64, u64) -> u64) {
-    let mut pending = 0u128;
-    let mut pending_bits = 0;
-    let mut written = 0;
-    for (&source, &keep) in source.iter().zip(keep) {
-        pending |= u128::from(extract(source, keep)) << (pending_bits % 64);
-        pending_bits += keep.count_ones();
-        if pending_bits >= 64 {
-            target[written] = pending as u64;
-            written += 1;
-            pending >>= 64;
-            pending_bits -= 64;
-        }
-    }
-    if let Some(last) = target.get_mut(written) {
-        *last = pending as u64;
-    }
 }
 
 impl LiveOptions for Dense {
@@ -426,6 +420,12 @@ impl LiveOptions for Dense {
         match self.level.numbering.words {
             1 => self.descend::<1>(option),
             2 => self.descend::<2>(option),
+            3 => self.descend::<3>(option),
+            4 => self.descend::<4>(option),
+            5 => self.descend::<5>(option),
+            6 => self.descend::<6>(option),
+            7 => self.descend::<7>(option),
+            8 => self.descend::<8>(option),
             _ => self.descend::<ANY_WORDS>(option),
         }
     }

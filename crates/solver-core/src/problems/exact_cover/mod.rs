@@ -5,6 +5,7 @@
 //! Algorithm X. `tree` branches, and `dense` and `sparse` are two ways to keep the live options.
 //! `counting` counts whole subtrees with a cache.
 
+mod compress;
 mod counting;
 mod cpu;
 mod dense;
