@@ -77,6 +77,7 @@ pub fn arbitrary_request(random: &mut Rng) -> SolveRequest {
         max_batch: [0, u32::MAX][random.usize(..2)],
         better_than: if random.u8(..8) == 0 { decimal(random) } else { String::new() },
         seed: random.u64(..),
+        allow_packed: random.bool(),
         ..SolveRequest::default()
     }
 }

@@ -38,7 +38,7 @@ impl ListEncoder {
             }),
             Form::Packed { .. } => response.nested(RESPONSE_PACKED, |packed| {
                 packed.signed_numbers(PACKED_NUMBERS, positions.iter().map(|&it| it.into()));
-                totals.iter().for_each(|total| packed.text(PACKED_TEXTS, &total.to_string()));
+                totals.iter().for_each(|total| packed.decimal(PACKED_TEXTS, *total));
             }),
         }
         response.0
@@ -54,7 +54,7 @@ impl ListEncoder {
         };
         self.ids.of(positions).for_each(|id| out.text(ids_field, id));
         for (total, field) in totals.iter().zip(FIRST_TOTAL..) {
-            out.text(field, &total.to_string());
+            out.decimal(field, *total);
         }
     }
 }

@@ -58,6 +58,20 @@ fn lists_equal_the_generated_encoding() {
     }
 }
 
+#[test]
+fn decimals_are_written_as_they_display() {
+    let mantissas = [0, 1, -1, 9, 10, -1205, i64::MIN.into(), u64::MAX.into(), 1 << 90];
+    for (mantissa, places) in
+        mantissas.into_iter().flat_map(|it| (0..=28).map(move |places| (it, places)))
+    {
+        let number = Decimal::from_i128_with_scale(mantissa, places);
+        let [mut tuned, mut plain] = [(); 2].map(|()| writer::Writer::default());
+        tuned.decimal(1, number);
+        plain.text(1, &number.to_string());
+        assert_eq!(tuned.0, plain.0, "{number}");
+    }
+}
+
 fn mixed_model() -> Model {
     let labels = Domain::Labels(vec![String::new(), "é".into(), "x".repeat(20_000)]);
     let mut definition = Definition::default();

@@ -1,6 +1,7 @@
 //! Writes protobuf's fields in one pass. Every field's number must be below 16.
 
 use prost::encoding::{WireType, encode_varint};
+use solver_core::Decimal;
 
 use super::EncodedSolution;
 
@@ -38,6 +39,28 @@ impl Writer {
         self.key(field, WireType::LengthDelimited);
         self.varint(text.len() as u64);
         self.0.extend_from_slice(text.as_bytes());
+    }
+
+    /// As a string. A decimal's own way to that takes a long division for each digit.
+    pub fn decimal(&mut self, field: u32, number: Decimal) {
+        let mut buffer = itoa::Buffer::new();
+        let digits = match u64::try_from(number.mantissa().unsigned_abs()) {
+            Ok(small) => buffer.format(small).as_bytes(),
+            Err(_) => return self.text(field, &number.to_string()),
+        };
+        let places = number.scale() as usize;
+        let (whole, fraction) = digits.split_at(digits.len().saturating_sub(places));
+        self.nested(field, |Self(text)| {
+            if number.is_sign_negative() {
+                text.push(b'-');
+            }
+            text.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
+            if places > 0 {
+                text.push(b'.');
+                text.resize(text.len() + places - fraction.len(), b'0');
+                text.extend_from_slice(fraction);
+            }
+        });
     }
 
     #[inline]

@@ -70,7 +70,7 @@ impl SortedAmounts {
 
     /// The least and greatest totals of at least `fewest` and at most `most` of the amounts at the
     /// positions `within`. `None` if there are too few of them.
-    #[inline]
+    #[inline(always)]
     pub fn totals(&self, within: Range<usize>, fewest: usize, most: usize) -> Option<Interval> {
         let Range { start, end } = within;
         if start + fewest > end {

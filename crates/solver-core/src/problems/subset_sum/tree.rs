@@ -118,9 +118,12 @@ impl Picking {
             return rest.next();
         }
         let (fewest, most) = self.missing(made + 1);
-        let reach =
-            self.caches[self.group()].tables.get(if self.size() == ANY_SIZE { 0 } else { most });
+        let tables = &self.caches[self.group()].tables;
+        let reach = tables.get(if self.size() == ANY_SIZE { 0 } else { most });
         let mut start = rest.start.max(self.first_left() + 1) - 1;
+        if let Some(with_this_pick) = tables.get(most.saturating_add(1)) {
+            start = with_this_pick.skip_to_first_pick(self.window, start)?;
+        }
         let others = sorted.totals(start + 1..sorted.len(), fewest, most)?;
         let is_too_small = |&amount: &i64| amount + others.high < self.window.low;
         if is_too_small(&sorted.amounts[start]) {
@@ -238,7 +241,8 @@ impl Problem for Picking {
     fn solution(&self) -> Subset {
         let Instance { window, unit, target, scale, .. } = *self.instance;
         let picks = self.picks().iter().filter(|&&pick| pick != STOP);
-        let mut indices: Vec<u32> = picks.map(|pick| self.sorted().indices[pick - 1]).collect();
+        let mut indices = Vec::with_capacity(self.picks().len());
+        indices.extend(picks.map(|pick| self.sorted().indices[pick - 1]));
         indices.sort_unstable();
         let total = (window.low - self.window.low) * unit;
         let difference = scale.decimal((total - target).into());
