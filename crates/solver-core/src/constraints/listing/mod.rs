@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use super::counting::ComponentShortcut;
 use super::ir::{Int, Literal};
-use super::propagation::Failure;
+use super::propagation::{Failure, Fixpoint};
 use super::{Prepared, Solution};
 use crate::job::goal::Properties;
 use crate::{Budget, Node, Problem, Setup, Shortcut, Tally};
@@ -78,10 +78,11 @@ impl QuestionTree {
         let goal = setup.goal.properties();
         let program = &prepared.program;
         let mut random = fastrand::Rng::with_seed(setup.seed);
+        let fixpoint = if goal.keeps.counts() { Fixpoint::with_implied } else { Fixpoint::new };
         Self {
             goal,
             plan: Plan::new(program, goal),
-            path: Path::new(&prepared),
+            path: Path::new(&prepared, fixpoint(&prepared.network)),
             level: Level::default(),
             earlier_levels: Vec::new(),
             statistics: Statistics::of_all(

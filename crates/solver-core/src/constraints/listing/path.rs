@@ -39,10 +39,10 @@ pub(super) struct Path {
 }
 
 impl Path {
-    pub fn new(prepared: &Prepared) -> Self {
+    pub fn new(prepared: &Prepared, fixpoint: Fixpoint) -> Self {
         Self {
             store: prepared.network.store(&prepared.program.bounds),
-            fixpoint: Fixpoint::new(&prepared.network),
+            fixpoint,
             decisions: Vec::new(),
             marks: Vec::new(),
             merged: 0,

@@ -61,6 +61,8 @@ pub(crate) struct Fixpoint {
 /// How far the root has got.
 #[derive(Clone, Copy, Default)]
 struct Startup {
+    /// How many of the network's propagators take part.
+    in_use: usize,
     admitted: usize,
     runs: usize,
     /// How many propagators have been checked for entailment.
@@ -77,8 +79,15 @@ impl Fixpoint {
             is_queued: vec![true; count],
             seen: 0,
             paused: None,
-            startup: Startup::default(),
+            startup: Startup { in_use: network.required, ..Startup::default() },
         }
+    }
+
+    /// One that also runs the implied propagators. They change the order in which a search meets
+    /// its solutions, and they tie together components that are counted apart.
+    pub fn with_implied(network: &Network) -> Self {
+        let startup = Startup { in_use: network.propagators.len(), ..Startup::default() };
+        Self { startup, ..Self::new(network) }
     }
 
     pub fn bytes(&self) -> usize {
@@ -131,7 +140,9 @@ impl Fixpoint {
         if !self.run_queues(network, store, Mark::default(), budget, admit)? {
             return Ok(false);
         }
-        while let Some(posted) = network.propagators.get(self.startup.examined) {
+        while let Some(posted) =
+            network.propagators[..self.startup.in_use].get(self.startup.examined)
+        {
             self.is_queued[self.startup.examined] = posted.propagator.is_entailed(store);
             self.startup.examined += 1;
             budget.spend(posted.cost as usize);
@@ -152,8 +163,10 @@ impl Fixpoint {
         const MOST_RUNS_EACH: usize = 64;
         self.startup.runs += 1;
         // Bounds that creep may never come to rest without a propagator that is still waiting.
-        let is_overdue = self.startup.runs > MOST_RUNS_EACH * network.propagators.len();
-        while let Some(&index) = network.admission_order.get(self.startup.admitted) {
+        let is_overdue = self.startup.runs > MOST_RUNS_EACH * self.startup.in_use;
+        while let Some(&index) =
+            network.admission_order[..self.startup.in_use].get(self.startup.admitted)
+        {
             let is_expensive = network.propagators[index as usize].is_expensive();
             if !(self.queues[0].is_empty() || is_overdue) {
                 return;

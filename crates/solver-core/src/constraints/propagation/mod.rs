@@ -5,6 +5,7 @@
 
 mod exclusions;
 mod fixpoint;
+mod implied;
 mod network;
 mod posting;
 mod propagators;

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use super::exclusions::Exclusions;
+use super::implied;
 use super::posting::Poster;
 use super::propagators::Propagator;
 use super::store::{Bitmap, LONGEST_RUN, Store};
 use super::watchers::{Watcher, WatcherCounts, Watchers};
-use crate::constraints::ir::{Bounds, Int, Program};
+use crate::constraints::ir::{Bounds, Int, Literal, Program};
 use crate::constraints::lists::Lists;
 use crate::engine::memory::bytes_of;
 use crate::{Budget, Meter};
@@ -38,7 +39,10 @@ impl Posted {
 
 pub(crate) struct Network {
     pub(super) propagators: Vec<Posted>,
-    /// The propagators as they first run: the cheap ones shuffled, and then the expensive ones.
+    /// How many of them stand for the program's constraints. The rest are [`implied`] by those.
+    pub(super) required: usize,
+    /// The propagators as they first run: the cheap ones shuffled, the expensive ones, and then the
+    /// implied ones.
     pub(super) admission_order: Vec<u32>,
     /// The variables of each propagator.
     scopes: Lists<u32>,
@@ -64,6 +68,13 @@ impl Network {
                 meter.hold(std::mem::take(&mut poster.uncharged_bytes)).await;
             }
         }
+        let required = index.propagators.len();
+        for linear in implied::equations(program, meter).await {
+            poster.linear(Literal::TRUE, &linear);
+            for propagator in poster.propagators.drain(..) {
+                index.add(propagator, meter).await;
+            }
+        }
         let Poster { mut cells, incompatibilities, .. } = poster;
         let bitmaps = add_bitmaps(&program.bounds, &mut cells);
         meter.hold(bytes_of(&cells) + bytes_of(&program.bounds.0) * 4).await;
@@ -82,7 +93,8 @@ impl Network {
             meter.spend(4 + 4 * scope.len()).await;
         }
         Self {
-            admission_order: admission_order(&propagators),
+            admission_order: admission_order(&propagators, required),
+            required,
             propagators,
             scopes,
             watchers: slots.finish(),
@@ -100,9 +112,11 @@ impl Network {
         self.scopes.get(propagator as usize)
     }
 
-    /// How many propagators a variable is in, and how many variables it has exclusions with.
+    /// How many required propagators a variable is in, and how many variables it has exclusions with.
     pub fn degree(&self, variable: u32) -> usize {
-        self.watchers.of(variable).len() + self.exclusions.neighbours(variable).len()
+        let is_required = |watcher: &&Watcher| (watcher.propagator as usize) < self.required;
+        self.watchers.of(variable).iter().filter(is_required).count()
+            + self.exclusions.neighbours(variable).len()
     }
 
     /// Whether every value that a variable has left goes with whatever the others take.
@@ -179,11 +193,11 @@ fn add_bitmaps(bounds: &Bounds, cells: &mut Vec<u64>) -> Arc<[Option<Bitmap>]> {
     bitmaps
 }
 
-fn admission_order(propagators: &[Posted]) -> Vec<u32> {
+fn admission_order(propagators: &[Posted], required: usize) -> Vec<u32> {
     let is_expensive = |&index: &u32| propagators[index as usize].is_expensive();
-    let (expensive, mut order): (Vec<u32>, _) =
-        (0..propagators.len() as u32).partition(is_expensive);
+    let (expensive, mut order): (Vec<u32>, _) = (0..required as u32).partition(is_expensive);
     fastrand::Rng::with_seed(0).shuffle(&mut order);
     order.extend(expensive);
+    order.extend(required as u32..propagators.len() as u32);
     order
 }

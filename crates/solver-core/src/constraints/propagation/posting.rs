@@ -114,7 +114,7 @@ impl<'a> Poster<'a> {
         self.clause([].into());
     }
 
-    fn linear(&mut self, when: Literal, linear: &ir::Linear) {
+    pub fn linear(&mut self, when: Literal, linear: &ir::Linear) {
         let ir::Linear { ref terms, relation, bound } = *linear;
         if !linear.is_narrow(self.bounds) {
             return self.add_if(when, WideLinear { terms: terms.to_vec(), relation, bound });
