@@ -128,11 +128,12 @@ pub(crate) struct Scoring {
     /// Whether each solution must beat the one before.
     improving: bool,
     score: Option<Score>,
+    hint: Vec<i64>,
 }
 
 impl Scoring {
     pub fn improving() -> Self {
-        Self { least: Score::MIN, improving: true, score: None }
+        Self { least: Score::MIN, improving: true, score: None, hint: Vec::new() }
     }
 
     pub fn ties() -> Self {
@@ -145,6 +146,7 @@ impl Scoring {
         if self.improving {
             // The problem hears of it at the next node, as its solution is yet to be read.
             self.least = score.saturating_add(1);
+            self.hint = problem.hint();
         }
     }
 }
@@ -194,6 +196,10 @@ impl<P: Objective> Policy<P> for Scoring {
 
     fn score(&self) -> Option<Score> {
         self.score
+    }
+
+    fn take_hint(&mut self) -> Vec<i64> {
+        std::mem::take(&mut self.hint)
     }
 
     fn bound(&self, problem: &P) -> Score {

@@ -105,6 +105,12 @@ pub trait Objective: Problem {
     fn improve_below(&mut self, _budget: &mut Budget) -> Shortcut {
         Shortcut::Declined
     }
+
+    /// The current solution as numbers that a cursor can keep, for [`Resumable::path_to`].
+    #[doc(hidden)]
+    fn hint(&self) -> Vec<i64> {
+        Vec::new()
+    }
 }
 
 /// A question that a node asks, and the answers that are still to be searched.
@@ -156,6 +162,13 @@ pub trait Resumable: Problem<Choice: Send, Branch: Send> + Clone + Send + 'stati
     /// sharpens the estimate of progress.
     fn untried(&self, _rest: &Self::Branch) -> Option<u64> {
         None
+    }
+
+    /// Decisions that leave every answer open, and whose first answers lead to the solution that
+    /// `hint` stands for. They must cover the whole tree whatever `hint` holds.
+    #[doc(hidden)]
+    fn path_to(&self, _hint: &[i64]) -> Vec<Decision> {
+        Vec::new()
     }
 
     /// About how many bytes this copy of the problem takes on the heap, apart from what copies

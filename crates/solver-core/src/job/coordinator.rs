@@ -11,7 +11,7 @@ use super::explorer::Findings;
 use super::outbox::Outbox;
 use super::schedule::{Handover, Schedule, Task};
 use super::standing::Standing;
-use super::strand::{Part, Strand};
+use super::strand::Part;
 use super::{Job, cursor};
 use crate::{Error, Footprint, Options, Outcome, Progress, Report, Score, Tally};
 
@@ -143,11 +143,11 @@ impl<S> Coordinator<S> {
             if let Some(assumption) = self.standing.open_assumption() {
                 return self.end_unproven(assumption.variable.clone());
             }
-            let Some(explorer) = self.standing.turn_to_ties() else {
+            let Some((explorer, strand)) = self.standing.turn_to_ties() else {
                 return self.stop(Outcome::Complete);
             };
             self.schedule.drop_work();
-            let whole = Part { strand: Strand::default(), share: 1.0 };
+            let whole = Part { strand, share: 1.0 };
             self.schedule.add_work([whole].into_iter(), explorer);
             self.fraction = 0.0;
             self.post(Batch::new(), None);

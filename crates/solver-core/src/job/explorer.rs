@@ -26,6 +26,10 @@ pub(crate) trait Explore<S>: Send {
 pub(crate) trait Position: Send {
     /// Drops what is left, and turns to `part`.
     fn start(&mut self, part: Part);
+    /// The whole tree, beginning at the solution that `hint` stands for if it can.
+    fn whole_tree(&self, _hint: &[i64]) -> Strand {
+        Strand::default()
+    }
     fn require(&mut self, _least: Score) {}
     fn remaining(&mut self) -> Option<Part>;
     /// Whether nothing remains.
@@ -179,6 +183,10 @@ impl<P: Resumable, A: Policy<P> + Send> Position for Explorer<P, A> {
         self.walk.rewind(0);
         self.script = Script { decisions: part.strand.0, ..Script::default() };
         self.share = part.share;
+    }
+
+    fn whole_tree(&self, hint: &[i64]) -> Strand {
+        Strand(self.walk.problem.path_to(hint))
     }
 
     fn require(&mut self, least: Score) {

@@ -139,6 +139,7 @@ impl<S: Send + 'static> Job<S> {
                 seed,
                 memory: options.memory.clone(),
                 threads: options.threads.max(1),
+                is_proof: goal != options.goal,
                 limit: options.limit,
                 quota,
                 working_memory: options.working_memory.clone(),

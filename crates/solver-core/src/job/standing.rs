@@ -4,6 +4,7 @@ use super::cursor::Header;
 use super::explorer::Findings;
 use super::goal::Keeps;
 use super::schedule::BoxedExplorer;
+use super::strand::Strand;
 use super::tree::AssumedRange;
 use crate::{Score, Tree};
 
@@ -93,17 +94,17 @@ impl<S> Standing<S> {
         self.assumptions.iter().find(|assumption| assumption.matters_for.contains(&least))
     }
 
-    /// Ends the proof of the optimum, if that was under way. Gives an explorer of the ties, unless
-    /// there is no solution at all.
-    pub fn turn_to_ties(&mut self) -> Option<BoxedExplorer<S>> {
-        let tree = self.tree_of_ties.take()?;
+    /// Ends the proof of the optimum, if that was under way. Gives an explorer of the ties and
+    /// their whole tree, unless there is no solution at all.
+    pub fn turn_to_ties(&mut self) -> Option<(BoxedExplorer<S>, Strand)> {
+        let mut tree = self.tree_of_ties.take()?;
         self.header.proven = true;
-        self.header.hint.clear();
+        let whole = tree.explorer.position().whole_tree(&std::mem::take(&mut self.header.hint));
         self.header.tree = tree.name.into();
         self.bound = self.header.best;
         // With no solution at all, there are no ties to miss.
         self.assumptions = if self.header.best.is_some() { tree.assumptions } else { Vec::new() };
-        self.header.best.map(|_| tree.explorer)
+        self.header.best.map(|_| (tree.explorer, whole))
     }
 
     /// A score that no solution exceeds, if one is proven.

@@ -45,6 +45,8 @@ pub struct Setup {
     pub memory: Memory,
     /// How many copies of the tree may be at work at once.
     pub threads: usize,
+    /// The tree is to prove an optimum, whose ties are searched next.
+    pub(crate) is_proof: bool,
     pub(crate) limit: Option<u64>,
     pub(crate) quota: Quota,
     pub(crate) working_memory: Memory,
@@ -63,6 +65,7 @@ impl Setup {
             working_memory: memory.clone(),
             memory,
             threads: 1,
+            is_proof: false,
             limit: None,
             quota: Quota::default(),
             resumed_tree: None,

@@ -31,13 +31,17 @@ impl Scale {
         bounds: &[Decimal],
         field: impl Fn(usize) -> String,
     ) -> Result<(Self, Vec<i64>), InvalidProblem> {
-        let places = numbers.clone().map(|number| number.normalize().scale()).max().unwrap_or(0);
+        // Normalising is slow, and tells nothing new of a number with no more places than so far.
+        let places = numbers.clone().fold(0, |places, number| match number.scale() > places {
+            true => places.max(number.normalize().scale()),
+            false => places,
+        });
         let written = numbers.clone().chain(bounds.iter().copied()).map(|number| number.scale());
         let scale = Self { places, shown: written.max().unwrap_or(0) };
 
         // A total must also fit a `Decimal` once it is padded to the places shown.
         let mut room = MAX_TOTAL.min(Decimal::MAX.mantissa() / 10i128.pow(scale.shown - places));
-        let mut units = Vec::new();
+        let mut units = Vec::with_capacity(numbers.size_hint().0);
         for (index, number) in numbers.enumerate() {
             let whole = scale.floor(number);
             room = room.saturating_sub(whole.saturating_abs());

@@ -8,15 +8,18 @@ use std::sync::Arc;
 
 use super::core_search::{CoreResult, CoreSearch};
 use super::ranking::Load;
-use super::{Instance, Packing, Pick};
+use super::{Answers, Instance, Packing, Pick};
 use crate::engine::memory::bytes_of;
 use crate::engine::sliced::Sliced;
-use crate::{Budget, Decision, Memory, Node, Objective, Problem, Resumable, Score, Shortcut};
+use crate::{Budget, Decision, Memory, Node, Objective, Problem, Resumable, Score};
+use crate::{Setup, Shortcut};
 
 #[derive(Clone)]
 pub(super) struct CoreFirst {
     instance: Arc<Instance>,
     memory: Memory,
+    /// Whether the ties are listed next, beginning with the last solution found here.
+    gives_hints: bool,
     least: i64,
     path: Vec<Pick>,
     load: Load,
@@ -26,11 +29,12 @@ pub(super) struct CoreFirst {
 }
 
 impl CoreFirst {
-    pub fn new(instance: Arc<Instance>, memory: Memory) -> Self {
+    pub fn new(instance: Arc<Instance>, setup: &Setup) -> Self {
         Self {
             least: instance.least,
             instance,
-            memory,
+            memory: setup.memory.clone(),
+            gives_hints: setup.is_proof,
             path: Vec::new(),
             load: Load::default(),
             search: Sliced::default(),
@@ -52,6 +56,12 @@ impl CoreFirst {
         self.instance.ranking.capacity - self.load.weight
     }
 
+    /// The ranks of the items in the current solution.
+    fn taken(&self) -> impl Iterator<Item = usize> {
+        let decided = self.path.iter().filter(|pick| pick.is_taken).map(|pick| pick.rank);
+        decided.chain(self.completion.iter().copied())
+    }
+
     fn leave_node(&mut self) {
         self.search.abandon();
         self.completion.clear();
@@ -60,19 +70,19 @@ impl CoreFirst {
 
 impl Problem for CoreFirst {
     type Choice = Pick;
-    type Branch = Range<usize>;
+    type Branch = Answers;
     type Solution = Packing;
 
-    fn inspect(&mut self, budget: &mut Budget) -> Node<Range<usize>> {
+    fn inspect(&mut self, budget: &mut Budget) -> Node<Answers> {
         budget.spend(8);
         if self.room() < 0 || self.bound() < self.least.into() {
             return Node::Dead;
         }
-        self.next_rank().map_or(Node::Solved, |_| Node::Open(0..2))
+        self.next_rank().map_or(Node::Solved, |rank| Node::Open(self.instance.greedy_first(rank)))
     }
 
-    fn next(&self, rest: &mut Range<usize>) -> Option<Pick> {
-        Some(self.instance.pick(self.next_rank()?, rest.next()?))
+    fn next(&self, rest: &mut Answers) -> Option<Pick> {
+        rest.next(self.next_rank()?)
     }
 
     fn choose(&mut self, pick: Pick) {
@@ -88,8 +98,7 @@ impl Problem for CoreFirst {
     }
 
     fn solution(&self) -> Packing {
-        let taken = self.path.iter().filter(|pick| pick.is_taken).map(|pick| pick.rank);
-        self.instance.packing(taken.chain(self.completion.iter().copied()))
+        self.instance.packing(self.taken())
     }
 }
 
@@ -105,6 +114,10 @@ impl Objective for CoreFirst {
 
     fn require(&mut self, least: Score) {
         self.least = self.instance.least_value(least);
+    }
+
+    fn hint(&self) -> Vec<i64> {
+        if self.gives_hints { self.taken().map(|rank| rank as i64).collect() } else { Vec::new() }
     }
 
     fn improve_below(&mut self, budget: &mut Budget) -> Shortcut {
@@ -130,11 +143,11 @@ impl Objective for CoreFirst {
 }
 
 impl Resumable for CoreFirst {
-    fn describe(&self, _: usize, pick: Pick, rest: &Range<usize>) -> Decision {
-        self.instance.describe(pick, rest.end)
+    fn describe(&self, _: usize, pick: Pick, rest: &Answers) -> Decision {
+        self.instance.describe(pick, rest)
     }
 
-    fn reopen(&self, decision: Decision) -> Option<Range<usize>> {
+    fn reopen(&self, decision: Decision) -> Option<Answers> {
         self.instance.reopen(self.next_rank()?, decision)
     }
 

@@ -4,8 +4,10 @@
 //! for the 0-1 Knapsack Problem", 1997). Its plain twin is branch and bound on the
 //! [`CoreFirst`](super::best::CoreFirst) tree.
 
+use std::iter::repeat_n;
 use std::ops::Range;
 
+use super::cardinality;
 use super::frontier::{self, State, StateBound};
 use super::ranking::{Load, Ranking};
 use crate::engine::sliced::CHUNK;
@@ -23,6 +25,25 @@ struct History {
 }
 
 const STAGES_PER_HISTORY: usize = u32::BITS as usize;
+
+/// A state that fits, and is better than any before it.
+#[derive(Clone, Copy)]
+struct Incumbent {
+    history: History,
+    /// How many stages there had been.
+    stages: usize,
+    /// A bundle outside the core that it flips too.
+    partner: Option<usize>,
+}
+
+/// Writing a solution down takes a pass over all the items, and the first improvements come every
+/// few steps. So after the first, one waits for this many steps for each item, or for a better one.
+const STEPS_PER_ITEM_BEFORE_REPORT: usize = 4;
+/// The first pairing waits for so many merged states for each bundle, and each later one for half
+/// as many again as there have been.
+const STEPS_PER_BUNDLE_BEFORE_PAIRING: usize = 4;
+/// The bound from the number of items takes about so many steps for each.
+const STEPS_PER_ITEM_OF_BOUND: usize = if cfg!(test) { 1 } else { 64 };
 
 pub(super) enum CoreResult {
     /// The ranks of a better choice, and the search, which can go on from there.
@@ -50,14 +71,21 @@ pub(super) struct CoreSearch {
     archived: usize,
     /// Values go up in multiples of this.
     value_step: i64,
+    /// A value that no wanted choice exceeds.
+    ceiling: i64,
+    /// How many states have been merged. The slower measures wait for it, so they add only a share.
+    work: usize,
+    next_report: usize,
+    next_pairing: usize,
+    next_bound: usize,
     reservation: Reservation,
 }
 
 impl CoreSearch {
     /// A search among the useful items outside `decided`, for a load of at most `room`.
     pub fn new(ranking: &Ranking, decided: Range<usize>, room: i64, memory: &Memory) -> Self {
-        let mut bundles = Vec::new();
-        let mut ranks = Vec::new();
+        let mut bundles = Vec::with_capacity(ranking.useful);
+        let mut ranks = Vec::with_capacity(ranking.useful);
         let mut divisors = Load::default();
         for part in [0..decided.start, decided.end..ranking.useful] {
             let mut start = part.start;
@@ -84,6 +112,11 @@ impl CoreSearch {
             split += 1;
         }
         Self {
+            ceiling: i64::MAX,
+            work: 0,
+            next_report: 0,
+            next_pairing: STEPS_PER_BUNDLE_BEFORE_PAIRING * bundles.len(),
+            next_bound: STEPS_PER_ITEM_OF_BOUND * ranking.useful,
             bundles,
             ranks,
             capacity,
@@ -102,26 +135,42 @@ impl CoreSearch {
 
     /// Searches on for a choice that is worth at least `least`.
     pub async fn run(mut self: Box<Self>, least: i64, meter: Meter) -> CoreResult {
-        let least = least + (-least).rem_euclid(self.value_step);
-        let at_split = self.state_bound(self.split..self.split, least);
-        loop {
+        let mut least = least + (-least).rem_euclid(self.value_step);
+        let mut incumbent = None;
+        let ending = loop {
             let best = frontier::best_within(&self.states, self.capacity);
             if let Some(best) = best.filter(|best| best.load.value >= least) {
-                meter.spend(self.bundles.len()).await;
-                return CoreResult::Improved(self.recover(best.history), self);
+                incumbent = Some(Incumbent {
+                    history: best.history,
+                    stages: self.stages.len(),
+                    partner: None,
+                });
+                least = best.load.value + self.value_step;
             }
-            let Some((bundle, change)) = self.widen_core().filter(|_| !self.states.is_empty())
-            else {
-                return CoreResult::Finished;
-            };
-            // Most bundles are so far from the split that flipping them cannot pay.
-            if !at_split.admits(self.greedy + change) {
-                meter.spend(4).await;
-                continue;
+            if self.work >= self.next_pairing {
+                self.next_pairing = self.work + self.work / 2 + self.bundles.len();
+                if let Some((value, paired)) =
+                    self.best_pairing(&meter).await.filter(|it| it.0 >= least)
+                {
+                    incumbent = Some(paired);
+                    least = value + self.value_step;
+                }
+            }
+            if self.work >= self.next_bound {
+                self.next_bound = 4 * self.work;
+                let bound = cardinality::bound(&self.items(), self.capacity, least, &meter).await;
+                self.ceiling = self.ceiling.min(bound.unwrap_or(i64::MAX));
+            }
+            let is_over = self.states.is_empty() || least > self.ceiling;
+            if is_over || (incumbent.is_some() && self.work >= self.next_report) {
+                break CoreResult::Finished;
             }
             if self.reserve_next_stage().is_none() {
-                return CoreResult::OutOfMemory;
+                break CoreResult::OutOfMemory;
             }
+            let Some((bundle, change)) = self.next_worth_flipping(least, &meter).await else {
+                break CoreResult::Finished;
+            };
             if !self.stages.is_empty() && self.stages.len().is_multiple_of(STAGES_PER_HISTORY) {
                 self.archive_histories(&meter).await;
             }
@@ -131,7 +180,66 @@ impl CoreSearch {
             frontier::widen(&self.states, change, mark, bound, &mut self.scratch, &meter).await;
             std::mem::swap(&mut self.states, &mut self.scratch);
             self.stages.push(bundle);
+            self.work += self.scratch.len();
+        };
+        // The next run comes to the same ending, if there was one.
+        let Some(incumbent) = incumbent else { return ending };
+        meter.spend(self.bundles.len()).await;
+        self.next_report = self.work + STEPS_PER_ITEM_BEFORE_REPORT * self.bundles.len();
+        CoreResult::Improved(self.recover(incumbent), self)
+    }
+
+    /// Widens the core to the next bundle that a choice worth `least` might flip. Most are so far
+    /// from the split that it cannot pay.
+    async fn next_worth_flipping(&mut self, least: i64, meter: &Meter) -> Option<(usize, Load)> {
+        let at_split = self.state_bound(self.split..self.split, least);
+        let before = self.core.len();
+        let greedy = self.greedy;
+        let found = std::iter::from_fn(|| self.widen_core())
+            .find(|&(_, change)| at_split.admits(greedy + change));
+        meter.spend(self.core.len() - before).await;
+        found
+    }
+
+    /// The best choice that is a state with one more bundle flipped, and its value. It often fills
+    /// the knapsack long before the core does (Martello, Pisinger and Toth's combo, 1999).
+    async fn best_pairing(&self, meter: &Meter) -> Option<(i64, Incumbent)> {
+        let mut best: Option<(i64, Incumbent)> = None;
+        for bundle in (0..self.core.start).chain(self.core.end..self.bundles.len()) {
+            let change = self.flip(bundle);
+            if let Some(state) = frontier::best_within(&self.states, self.capacity - change.weight)
+                && let value = state.load.value + change.value
+                && best.is_none_or(|(best, _)| value > best)
+            {
+                let stages = self.stages.len();
+                best = Some((
+                    value,
+                    Incumbent { history: state.history, stages, partner: Some(bundle) },
+                ));
+            }
+            if bundle % 64 == 0 {
+                meter.spend(8 * 64).await;
+            }
         }
+        best
+    }
+
+    /// What flipping a bundle adds to the greedy load.
+    fn flip(&self, bundle: usize) -> Load {
+        if bundle < self.split {
+            Load::default() - self.bundles[bundle]
+        } else {
+            self.bundles[bundle]
+        }
+    }
+
+    /// The items, out of their bundles again.
+    fn items(&self) -> Vec<Load> {
+        let unbundle = |(bundle, ranks): (&Load, &Range<usize>)| {
+            let size = ranks.len() as i64;
+            repeat_n(Load { weight: bundle.weight / size, value: bundle.value / size }, ranks.len())
+        };
+        self.bundles.iter().zip(&self.ranks).flat_map(unbundle).collect()
     }
 
     fn state_bound(&self, core: Range<usize>, least: i64) -> StateBound {
@@ -148,10 +256,10 @@ impl CoreSearch {
         let Range { start, end } = self.core;
         if end < self.bundles.len() && (start == 0 || self.core.len().is_multiple_of(2)) {
             self.core.end += 1;
-            return Some((end, self.bundles[end]));
+            return Some((end, self.flip(end)));
         }
         self.core.start = start.checked_sub(1)?;
-        Some((start - 1, Load::default() - self.bundles[start - 1]))
+        Some((start - 1, self.flip(start - 1)))
     }
 
     /// `None` if the next stage's states would not fit in memory, or could not be numbered.
@@ -177,9 +285,10 @@ impl CoreSearch {
     }
 
     /// The ranks of the items that a state takes.
-    fn recover(&self, mut history: History) -> Vec<usize> {
+    fn recover(&self, Incumbent { mut history, stages, partner }: Incumbent) -> Vec<usize> {
         let mut is_taken: Vec<bool> = (0..self.bundles.len()).map(|at| at < self.split).collect();
-        for (block, stages) in self.stages.chunks(STAGES_PER_HISTORY).enumerate().rev() {
+        partner.into_iter().for_each(|bundle| is_taken[bundle] ^= true);
+        for (block, stages) in self.stages[..stages].chunks(STAGES_PER_HISTORY).enumerate().rev() {
             for (bit, &bundle) in stages.iter().enumerate() {
                 is_taken[bundle] ^= history.flips >> bit & 1 == 1;
             }

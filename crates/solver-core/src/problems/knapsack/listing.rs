@@ -5,12 +5,13 @@
 //! cost is amortized: each dead end earns credit for building a few states. Neither the frontiers
 //! nor the dead ends can then cost much more than the other.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::frontier::{self, State, StateBound};
 use super::ranking::Load;
-use super::{Instance, Packing, Pick, counting};
+use super::{Answers, Instance, Packing, Pick, counting};
 use crate::engine::memory::bytes_of;
 use crate::engine::sliced::Sliced;
 use crate::{BigUint, Budget, Decision, Memory, Meter, Node, Objective, Problem, Reservation};
@@ -151,10 +152,10 @@ async fn build_frontier(
 
 impl Problem for CoreLast {
     type Choice = Pick;
-    type Branch = Range<usize>;
+    type Branch = Answers;
     type Solution = Packing;
 
-    fn inspect(&mut self, budget: &mut Budget) -> Node<Range<usize>> {
+    fn inspect(&mut self, budget: &mut Budget) -> Node<Answers> {
         budget.spend(6);
         if self.build_frontiers(budget).is_none() {
             return Node::Paused;
@@ -170,11 +171,11 @@ impl Problem for CoreLast {
             }
             return Node::Dead;
         }
-        self.next_rank().map_or(Node::Solved, |_| Node::Open(0..2))
+        self.next_rank().map_or(Node::Solved, |rank| Node::Open(self.instance.greedy_first(rank)))
     }
 
-    fn next(&self, rest: &mut Range<usize>) -> Option<Pick> {
-        Some(self.instance.pick(self.next_rank()?, rest.next()?))
+    fn next(&self, rest: &mut Answers) -> Option<Pick> {
+        rest.next(self.next_rank()?)
     }
 
     fn choose(&mut self, pick: Pick) {
@@ -228,12 +229,26 @@ impl Objective for CoreLast {
 }
 
 impl Resumable for CoreLast {
-    fn describe(&self, _: usize, pick: Pick, rest: &Range<usize>) -> Decision {
-        self.instance.describe(pick, rest.end)
+    fn describe(&self, _: usize, pick: Pick, rest: &Answers) -> Decision {
+        self.instance.describe(pick, rest)
     }
 
-    fn reopen(&self, decision: Decision) -> Option<Range<usize>> {
+    fn reopen(&self, decision: Decision) -> Option<Answers> {
         self.instance.reopen(self.next_rank()?, decision)
+    }
+
+    /// Finding an optimum again can take far longer than proving it did. The hint has its ranks.
+    fn path_to(&self, hint: &[i64]) -> Vec<Decision> {
+        let ranking = &self.instance.ranking;
+        let end = ranking.items.len();
+        let taken: HashSet<i64> = hint.iter().copied().collect();
+        let decide = |size| {
+            let rank = ranking.next_in_core(size, end);
+            let is_taken = taken.contains(&(rank as i64));
+            let rest = Answers { untried: 1..2, takes_first: is_taken };
+            self.instance.describe(Pick { rank, is_taken }, &rest)
+        };
+        if hint.is_empty() { Vec::new() } else { (0..end).rev().map(decide).collect() }
     }
 
     fn footprint(&self) -> usize {

@@ -4,6 +4,7 @@
 //! the optimum, and `listing` serves every other goal.
 
 mod best;
+mod cardinality;
 mod core_search;
 mod counting;
 mod frontier;
@@ -126,7 +127,11 @@ impl Searchable for Knapsack {
         let instance = self.0.clone();
         let memory = setup.memory.clone();
         Ok(match setup.goal {
-            Goal::Best => setup.scored_tree("core-first", best::CoreFirst::new(instance, memory)),
+            Goal::Best => setup.scored_tree("core-first", best::CoreFirst::new(instance, setup)),
+            // The same tree as "core-last", but its decisions may put the other answer first.
+            Goal::AllBest if setup.resumed_tree() != Some("core-last") => {
+                setup.scored_tree("optimum-first", listing::CoreLast::new(instance, memory))
+            }
             // Copies share their tables, which hold only what can reach the score that is required.
             Goal::Top => setup.ranked_tree("core-last", move || {
                 listing::CoreLast::new(instance.clone(), memory.clone())
@@ -143,6 +148,19 @@ impl Searchable for Knapsack {
 struct Pick {
     rank: usize,
     is_taken: bool,
+}
+
+/// The untried answers about an item. There are two: 0 and 1.
+struct Answers {
+    untried: Range<usize>,
+    /// Whether 0 takes the item. It is a decision's pivot.
+    takes_first: bool,
+}
+
+impl Answers {
+    fn next(&mut self, rank: usize) -> Option<Pick> {
+        Some(Pick { rank, is_taken: self.takes_first == (self.untried.next()? == 0) })
+    }
 }
 
 impl Instance {
@@ -163,30 +181,25 @@ impl Instance {
         score.min((self.ranking.total_value() + 1).into()).max(self.least.into()) as i64
     }
 
-    /// Reads an answer about the item at `rank`: 0 does as the greedy solution does, and 1 does the
-    /// opposite.
-    fn pick(&self, rank: usize, answer: usize) -> Pick {
-        Pick { rank, is_taken: (rank < self.ranking.split) == (answer == 0) }
+    /// Both answers about the item at `rank`, with the greedy solution's first.
+    fn greedy_first(&self, rank: usize) -> Answers {
+        Answers { untried: 0..2, takes_first: rank < self.ranking.split }
     }
 
     fn load(&self, pick: Pick) -> Load {
         if pick.is_taken { self.ranking.items[pick.rank] } else { Load::default() }
     }
 
-    /// The pivot records whether the greedy solution takes the item, since the meaning of the
-    /// answers depends on that.
-    fn describe(&self, pick: Pick, answers_end: usize) -> Decision {
-        let is_greedy = pick.rank < self.ranking.split;
+    fn describe(&self, pick: Pick, rest: &Answers) -> Decision {
         let item = self.ranking.indices[pick.rank];
-        let answer = usize::from(pick.is_taken != is_greedy);
-        Decision {
-            pivot: is_greedy.into(),
-            ..Decision::new(item as usize, answer, answers_end - 1)
-        }
+        let answer = usize::from(pick.is_taken != rest.takes_first);
+        let decision = Decision::new(item as usize, answer, rest.untried.end - 1);
+        Decision { pivot: rest.takes_first.into(), ..decision }
     }
 
-    fn reopen(&self, rank: usize, decision: Decision) -> Option<Range<usize>> {
-        let answers = decision.answers(self.ranking.indices[rank] as usize, 0..2);
-        answers.filter(|_| decision.pivot == (rank < self.ranking.split).into())
+    fn reopen(&self, rank: usize, decision: Decision) -> Option<Answers> {
+        let untried = decision.answers(self.ranking.indices[rank] as usize, 0..2)?;
+        matches!(decision.pivot, 0 | 1)
+            .then_some(Answers { untried, takes_first: decision.pivot == 1 })
     }
 }

@@ -47,6 +47,39 @@ fn by_efficiency(a: Load, b: Load) -> Ordering {
     }
 }
 
+/// The items that fit, each with its index, sorted stably [by efficiency](by_efficiency).
+///
+/// An exact comparison takes two wide products and a branch. So integers that hold a rounded
+/// efficiency are sorted first, and only their ties exactly. The order never rests on the rounding:
+/// it is checked, and the plain sort mends it if need be.
+async fn ranked(items: &[Load], capacity: i64, meter: &Meter) -> Vec<(Load, u32)> {
+    let exactly = |a: &(Load, u32), b: &(Load, u32)| by_efficiency(a.0, b.0);
+    let key = |(item, index): (&Load, u32)| {
+        let efficiency = if item.value > 0 { item.value as f64 / item.weight as f64 } else { 0.0 };
+        u64::from(!(efficiency as f32).to_bits()) << 32 | u64::from(index)
+    };
+    let fitting = items.iter().zip(0..).filter(|(item, _)| item.weight <= capacity);
+    let mut keys = Vec::from_iter(fitting.map(key));
+    keys.sort_unstable();
+    meter.spend(8 * keys.len()).await;
+    let item = |&key: &u64| (items[key as u32 as usize], key as u32);
+    let mut ranked = Vec::with_capacity(keys.len());
+    let mut ties = Vec::new();
+    for run in keys.chunk_by(|a, b| a >> 32 == b >> 32) {
+        if let [only] = run {
+            ranked.push(item(only));
+        } else {
+            ties.extend(run.iter().map(item));
+            meter.sort_by(&mut ties, exactly).await;
+            ranked.append(&mut ties);
+        }
+    }
+    if !ranked.is_sorted_by(|a, b| exactly(a, b).is_le()) {
+        meter.sort_by(&mut ranked, exactly).await;
+    }
+    ranked
+}
+
 #[derive(Debug)]
 pub(super) struct Ranking {
     /// The items that fit at all, by rank.
@@ -64,12 +97,14 @@ pub(super) struct Ranking {
 
 impl Ranking {
     pub async fn new(items: Vec<Load>, capacity: i64, meter: &Meter) -> Self {
-        let mut ranked: Vec<(Load, u32)> = items.into_iter().zip(0..).collect();
-        ranked.retain(|(item, _)| item.weight <= capacity);
-        meter.sort_by(&mut ranked, |a, b| by_efficiency(a.0, b.0)).await;
-        let (items, indices): (Vec<Load>, _) = ranked.into_iter().unzip();
-        let mut prefix_sums = vec![Load::default()];
-        items.iter().for_each(|&item| prefix_sums.push(prefix_sums[prefix_sums.len() - 1] + item));
+        let (items, indices): (Vec<Load>, _) =
+            ranked(&items, capacity, meter).await.into_iter().unzip();
+        let mut total = Load::default();
+        let totals = items.iter().map(|&item| {
+            total = total + item;
+            total
+        });
+        let prefix_sums = Vec::from_iter([Load::default()].into_iter().chain(totals));
         let useful = items.partition_point(|item| item.value > 0);
         let split = prefix_sums[1..=useful].partition_point(|total| total.weight <= capacity);
         Self { items, indices, prefix_sums, useful, split, capacity }
@@ -108,5 +143,26 @@ impl Ranking {
         let left = room - self.prefix_sums[decided.start.min(self.useful)].weight;
         let later = if left >= 0 { self.bound(decided.end..self.useful, left) } else { 0 };
         self.bound(0..decided.start, room) + later
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::harness::for_seeds;
+
+    #[test]
+    fn sorting_by_rounded_keys_first_gives_the_plain_order() {
+        for_seeds(200, |random| {
+            // Beyond 2^53, rounding can put two efficiencies in the wrong order.
+            let base = [0, 1 << 20, 1 << 55][random.usize(..3)];
+            let mut number = |least| base * random.i64(0..3) + random.i64(least..20);
+            let items =
+                Vec::from_iter((0..60).map(|_| Load { weight: number(0), value: number(-4) }));
+            let mut plain = Vec::from_iter(items.iter().copied().zip(0..));
+            plain.retain(|(item, _)| item.weight <= 2 * base + 15);
+            plain.sort_by(|a, b| by_efficiency(a.0, b.0));
+            assert_eq!(Meter::run(async |meter| ranked(&items, 2 * base + 15, meter).await), plain);
+        });
     }
 }

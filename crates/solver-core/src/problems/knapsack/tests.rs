@@ -79,6 +79,22 @@ fn correlated_instances_match_the_textbook_table() {
 }
 
 #[test]
+fn the_proven_optimum_is_the_first_tie_and_meets_no_dead_end() {
+    for_seeds(20, |random| {
+        let item = |_| {
+            let weight = random.i64(1000..9000);
+            (weight, weight + random.i64(90..110))
+        };
+        let items: Vec<(i64, i64)> = (0..60).map(item).collect();
+        let problem = knapsack(&items, 150_000, None);
+        let proof = solve(&problem, Goal::Best);
+        let tie = first(&problem, Goal::AllBest, 1);
+        assert_eq!(tie.solutions.last(), proof.solutions.last());
+        assert!(tie.nodes <= proof.nodes + 61, "{}", tie.nodes);
+    });
+}
+
+#[test]
 fn identical_items_do_not_blow_up() {
     let twelve = knapsack(&[(2, 1); 12], 13, None);
     assert_eq!(solve(&twelve, Goal::AllBest).solutions.len(), 924);
