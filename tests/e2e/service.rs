@@ -174,3 +174,38 @@ async fn a_paused_reader_of_tiny_messages_is_not_cut_off() {
     let responses: Result<Vec<_>, _> = stream.into_inner().collect().await;
     assert_eq!(solutions(&responses.unwrap()).len(), 14_200);
 }
+
+#[tokio::test]
+async fn packed_solutions_stand_for_the_named_ones_and_have_the_same_cursors() {
+    let server = Server::start("");
+    let variables = json!([
+        {"name": "os", "labels": ["linux", "macos"]},
+        {"name": "jobs", "integers": [-3]},
+        {"name": "lto", "boolean": true},
+    ]);
+    let named = request(json!({"model": {"variables": variables}}), Goal::All);
+    let packed = SolveRequest { allow_packed: true, ..named.clone() };
+    let named = solve(&server, named).await.unwrap();
+    let responses = solve(&server, packed.clone()).await.unwrap();
+    assert!(named.iter().all(|it| it.packed.is_empty() && it.legend.is_none()));
+    assert!(responses.iter().map(|it| &it.cursor).eq(named.iter().map(|it| &it.cursor)));
+    assert!(solutions(&responses).is_empty());
+    let mut rows =
+        Vec::from_iter(responses.iter().flat_map(|it| &it.packed).map(|it| &it.numbers[..]));
+    rows.sort();
+    assert_eq!(rows, [[0, -3, 0], [0, -3, 1], [1, -3, 0], [1, -3, 1]]);
+    assert_eq!(responses.iter().filter(|it| it.legend.is_some()).count(), 1);
+    let legend = responses[0].legend.as_ref().unwrap();
+    assert_eq!(legend.label_lists[0].labels, ["linux", "macos"]);
+
+    let rest = SolveRequest { cursor: responses[1].cursor.clone(), ..packed };
+    assert_eq!(solve(&server, rest).await.unwrap()[0].legend.as_ref(), Some(legend));
+}
+
+#[tokio::test]
+async fn a_model_whose_legend_is_too_large_is_sent_with_its_names() {
+    let labels = Vec::from_iter((0..30).map(|label| label.to_string().repeat(100_000)));
+    let model = json!({"model": {"variables": [{"name": "x", "labels": labels}]}});
+    let request = SolveRequest { allow_packed: true, ..request(model, Goal::All) };
+    assert_eq!(solutions(&solve(&Server::start(""), request).await.unwrap()).len(), 30);
+}

@@ -1,5 +1,6 @@
 """Data, plain solutions, and a server of one's own."""
 
+import asyncio
 import gc
 import os
 import subprocess
@@ -107,3 +108,48 @@ def test_a_count_that_runs_out_of_time_is_an_error(server):
     with pytest.raises(clew.Error) as raised:
         client.count(queens(30), time_limit=0.1)
     assert raised.value.reason == "TIME_LIMIT"
+
+
+MIXED = {
+    "variables": [
+        {"name": "size", "range": {"min": -2, "max": 2}},
+        {"name": "tag", "each": "i in range(2)", "labels": ["", "b", "c"]},
+        {"name": "on", "boolean": True},
+    ]
+}
+
+
+def flat(solution):
+    return {**solution.model.integers, **solution.model.labels, **solution.model.booleans}
+
+
+def test_rows_are_the_solutions_and_share_their_cursors(server):
+    with clew.Client(server) as client:
+        solutions = list(client.solve({"model": MIXED}))
+        search = client.solve({"model": MIXED})
+        rows = search.rows()
+        first = [next(rows) for _ in range(7)]
+        assert list(first[0]) == ["size", "tag[0]", "tag[1]", "on"]
+        assert type(first[0]["on"]) is bool
+        first[-1], changed = dict(first[-1]), first[-1]
+        changed.clear()
+        assert search.last == solutions[6]
+        assert list(client.solve({"model": MIXED}, cursor=search.cursor)) == solutions[7:]
+        assert next(search) == solutions[7]
+        assert first + list(rows) == [flat(it) for it in solutions[:7] + solutions[8:]]
+        assert (search.count, search.outcome) == (90, "complete")
+
+        best = client.solve({"model": MIXED | {"maximize": "size"}}, "all_best")
+        assert [row["size"] for row in best.rows()] == [2] * 18
+        assert best.last.model.objective == "2"
+        with pytest.raises(ValueError, match="of a model"):
+            next(client.solve(queens(4)).rows())
+
+
+def test_rows_come_asynchronously_too(server):
+    async def read():
+        async with clew.AsyncClient(server) as client:
+            return [row async for row in client.solve({"model": MIXED}).rows()]
+
+    with clew.Client(server) as client:
+        assert asyncio.run(read()) == [flat(it) for it in client.solve({"model": MIXED})]

@@ -1,7 +1,7 @@
 """The service's methods, for asyncio."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import aclosing
 from typing import Any, Self
 
@@ -135,10 +135,18 @@ class AsyncClient(BaseClient[AsyncConnection, AsyncSearch]):
         await self.close()
 
     def _search(
-        self, cursor: str | None, limit: int | None, resume: Resume, seconds: float
+        self,
+        cursor: str | None,
+        limit: int | None,
+        resume: Resume,
+        seconds: float,
+        ask_for_rows: Callable[[], None],
     ) -> AsyncSearch:
         return AsyncSearch(
-            cursor, limit, lambda cursors, most: resume(cursors, most).async_steps(seconds)
+            cursor,
+            limit,
+            lambda cursors, most: resume(cursors, most).async_steps(seconds),
+            ask_for_rows,
         )
 
     async def _ask(

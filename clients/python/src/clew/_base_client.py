@@ -83,7 +83,10 @@ class BaseClient(ABC, Generic[_Connection, _Search]):
             request.cursor, request.limit = only(cursors), limit
             return Resuming(self._connection, request)
 
-        return self._search(cursor, checked_limit(limit, goal), resume, seconds)
+        def ask_for_rows() -> None:
+            request.allow_packed = request.problem.HasField("model")
+
+        return self._search(cursor, checked_limit(limit, goal), resume, seconds, ask_for_rows)
 
     def sample(self, problem: ProblemLike, how_many: int, *, seed: int = 0) -> _Search:
         """Independent draws, each solution equally likely. The same seed gives the same draws.
@@ -111,7 +114,12 @@ class BaseClient(ABC, Generic[_Connection, _Search]):
 
     @abstractmethod
     def _search(
-        self, cursor: str | None, limit: int | None, resume: Resume, seconds: float
+        self,
+        cursor: str | None,
+        limit: int | None,
+        resume: Resume,
+        seconds: float,
+        ask_for_rows: Callable[[], None],
     ) -> _Search: ...
 
 

@@ -1,7 +1,7 @@
 """The service's methods, for threads."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from typing import Any, Self
 
@@ -149,9 +149,16 @@ class Client(BaseClient[Connection, Search]):
         )
 
     def _search(
-        self, cursor: str | None, limit: int | None, resume: Resume, seconds: float
+        self,
+        cursor: str | None,
+        limit: int | None,
+        resume: Resume,
+        seconds: float,
+        ask_for_rows: Callable[[], None],
     ) -> Search:
-        return Search(cursor, limit, lambda cursors, most: resume(cursors, most).steps(seconds))
+        return Search(
+            cursor, limit, lambda cursors, most: resume(cursors, most).steps(seconds), ask_for_rows
+        )
 
 
 def _past_proof(search: Resuming) -> str:

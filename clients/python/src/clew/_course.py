@@ -10,9 +10,10 @@ import grpc
 from clew._connection import Connection
 from clew._errors import Error, cut
 from clew._retrying import Backoff, Deadline
+from clew._rows import Unpacker
 from clew._search import Outcome, Step
 from clew.v1 import solver_pb2
-from clew.v1.solver_pb2 import Progress, SolveRequest, SolveResponse
+from clew.v1.solver_pb2 import Legend, Progress, SolveRequest, SolveResponse
 
 # A busy server may let a call or two time out unserved, without the search being stuck.
 _MOST_STALLS = 3
@@ -34,6 +35,7 @@ class Course:
         self._backoff = Backoff(connection, self.deadline)
         # Calls that met the server's time limit since the cursor last moved.
         self._stalls = 0
+        self._unpacker = Unpacker(Legend())
         self._begin_call()
 
     def _begin_call(self) -> None:
@@ -51,7 +53,10 @@ class Course:
         # A heartbeat is no progress, but it does show that the server is alive.
         if self._has_moved or not response.outcome:
             self._backoff.reset()
-        fresh = len(response.solutions)
+        if response.HasField("legend"):
+            self._unpacker = Unpacker(response.legend)
+        solutions = [*response.solutions, *map(self._unpacker.unpack, response.packed)]
+        fresh = len(solutions)
         if response.HasField("progress"):
             self.progress = response.progress
             # `int` refuses text of more than a few thousand digits.
@@ -65,8 +70,8 @@ class Course:
         request.cursor, request.limit = response.cursor, max(0, request.limit - fresh)
         return Step(
             cursors=[response.cursor],
-            solutions=response.solutions,
-            counted=fresh - len(response.solutions),
+            solutions=solutions,
+            counted=fresh - len(solutions),
             best=Decimal(self.progress.best) if self.progress.best else None,
             bound=Decimal(self.progress.bound) if self.progress.bound else None,
             nodes=fresh_nodes,
@@ -91,7 +96,7 @@ class Course:
     def _shows_movement(self, response: SolveResponse) -> bool:
         # A search that has not begun has several cursors, so only its work shows that it has.
         if self._first_cursor in ("", _START_CURSOR):
-            return bool(response.solutions or response.progress.nodes)
+            return bool(response.solutions or response.packed or response.progress.nodes)
         return response.cursor != self._first_cursor
 
     def _early_ending(self) -> Error | None:

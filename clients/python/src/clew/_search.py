@@ -6,15 +6,18 @@ from collections.abc import AsyncGenerator, AsyncIterator, Callable, Generator, 
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import islice
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 import grpc
 
 from clew import _cursors
 from clew._errors import Error
+from clew._rows import Found, Row, as_row, as_solution
 from clew.v1.solver_pb2 import Solution
 
 Outcome = Literal["complete", "limit_reached", "time_limit"]
+
+_Taken = TypeVar("_Taken")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +25,7 @@ class Step:
     """What has been found since the step before, and what is left after it."""
 
     cursors: Sequence[str]
-    solutions: Sequence[Solution] = ()
+    solutions: Sequence[Found] = ()
     counted: int = 0
     """Solutions that were counted and not sent."""
     nodes: int = 0
@@ -41,8 +44,6 @@ class SearchState:
 
     count: int
     """How many solutions have been yielded or counted."""
-    last: Solution | None
-    """The latest solution yielded. When optimising, it is the best so far."""
     best: Decimal | None
     """The best objective value found."""
     bound: Decimal | None
@@ -57,23 +58,36 @@ class SearchState:
     # Python raises KeyboardInterrupt at calls and loops. So that none loses a solution, each change
     # of state is worked out first, and then made by plain assignments.
 
-    def __init__(self, cursor: str | None, limit: int | None) -> None:
+    def __init__(
+        self, cursor: str | None, limit: int | None, ask_for_rows: Callable[[], None]
+    ) -> None:
         cursors, unread = _cursors.decode(cursor)
-        self.count, self.last, self.best, self.outcome = 0, None, None, None
+        self.count, self.best, self.outcome = 0, None, None
+        self._last: Found | None = None
+        self._ask_for_rows = ask_for_rows
         self.bound = None
         self.nodes = 0
         self.provisional = ()
         self._limit = limit
         self._step = Step(cursors=cursors)
-        self._unread = deque(unread)
+        self._unread: deque[Found] = deque(unread)
         # A cursor's own solutions wait until the server has seen that it suits the problem.
         self._is_accepted = False
         self._is_closed = False
 
     @property
+    def last(self) -> Solution | None:
+        """The latest solution yielded. When optimising, it is the best so far."""
+        return None if self._last is None else as_solution(self._last)
+
+    @last.setter
+    def last(self, solution: Solution | None) -> None:
+        self._last = solution
+
+    @property
     def cursor(self) -> str:
         """Exactly what has not been yielded or counted. Pass it as `cursor` to go on."""
-        return _cursors.encode(self._step.cursors, self._unread)
+        return _cursors.encode(self._step.cursors, [as_solution(it) for it in self._unread])
 
     def _room(self) -> int:
         """How many solutions can be handed over without waiting."""
@@ -82,11 +96,19 @@ class SearchState:
         wanted = len(self._unread) if self._limit is None else max(0, self._limit - self.count)
         return min(len(self._unread), wanted)
 
+    def _take(self, convert: Callable[[Found], _Taken]) -> _Taken:
+        taken = convert(self._unread[0])
+        self._last = self._unread[0]
+        del self._unread[0]
+        self.count += 1
+        return taken
+
     def _take_batch(self) -> list[Solution]:
         size = self._room()
-        batch, rest = list(islice(self._unread, size)), deque(islice(self._unread, size, None))
+        batch = [as_solution(found) for found in islice(self._unread, size)]
+        rest = deque(islice(self._unread, size, None))
         self._unread, self.count = rest, self.count + size
-        self.last = batch[-1] if batch else self.last
+        self._last = batch[-1] if batch else self._last
         return batch
 
     def _is_over(self) -> bool:
@@ -123,10 +145,14 @@ class Search(SearchState, Iterator[Solution]):
     """
 
     def __init__(
-        self, cursor: str | None, limit: int | None, start: Callable[[list[str], int], Steps]
+        self,
+        cursor: str | None,
+        limit: int | None,
+        start: Callable[[list[str], int], Steps],
+        ask_for_rows: Callable[[], None] = lambda: None,
     ) -> None:
         """Internal."""
-        super().__init__(cursor, limit)
+        super().__init__(cursor, limit, ask_for_rows)
         self._start = start
         self._steps: Steps | None = None
 
@@ -134,10 +160,14 @@ class Search(SearchState, Iterator[Solution]):
         while not self._room():
             if not self._advance():
                 raise StopIteration
-        self.last = solution = self._unread[0]
-        del self._unread[0]
-        self.count += 1
-        return solution
+        return self._take(as_solution)
+
+    def rows(self) -> Iterator[Row]:
+        """Yields a model's solutions as flat dictionaries: the quickest way to read them."""
+        self._ask_for_rows()
+        while self._room() or self._advance():
+            if self._room():
+                yield self._take(as_row)
 
     def batches(self) -> Iterator[list[Solution]]:
         """Yields the solutions as they arrive together, and an empty list for mere progress."""
@@ -181,10 +211,14 @@ class AsyncSearch(SearchState, AsyncIterator[Solution]):
     """
 
     def __init__(
-        self, cursor: str | None, limit: int | None, start: Callable[[list[str], int], AsyncSteps]
+        self,
+        cursor: str | None,
+        limit: int | None,
+        start: Callable[[list[str], int], AsyncSteps],
+        ask_for_rows: Callable[[], None] = lambda: None,
     ) -> None:
         """Internal."""
-        super().__init__(cursor, limit)
+        super().__init__(cursor, limit, ask_for_rows)
         self._start = start
         self._steps: AsyncSteps | None = None
         self._reading = asyncio.Lock()
@@ -193,9 +227,14 @@ class AsyncSearch(SearchState, AsyncIterator[Solution]):
         while not self._room():
             if not await self._advance():
                 raise StopAsyncIteration
-        self.last = solution = self._unread.popleft()
-        self.count += 1
-        return solution
+        return self._take(as_solution)
+
+    async def rows(self) -> AsyncIterator[Row]:
+        """Yields a model's solutions as flat dictionaries: the quickest way to read them."""
+        self._ask_for_rows()
+        while self._room() or await self._advance():
+            if self._room():
+                yield self._take(as_row)
 
     async def batches(self) -> AsyncIterator[list[Solution]]:
         """Yields the solutions as they arrive together, and an empty list for mere progress."""
