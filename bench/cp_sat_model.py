@@ -1,6 +1,6 @@
 """A planning model's rules as CP-SAT's, written with Boolean variables as its manual advises.
 
-It knows only the forms that the planning benchmarks use.
+It knows only the forms that the planning and streaming benchmarks use.
 """
 
 import json
@@ -14,6 +14,7 @@ from typing import Any
 
 COMPARISON = re.compile(r"(?<![*\w])([A-Za-z]\w*) (==|!=|>) ('\w+'|\d+)")
 CONDITIONAL = re.compile(r"(test\([^()]*\)) \? (\d+) : 0")
+ANY_OF = re.compile(r"(\w+) in (\['[^\]]*\])")
 MEMBERSHIP = re.compile(r"(.*) in (\[[\d, ]*\])")
 
 
@@ -47,6 +48,7 @@ class Translation:
         self._above: dict[tuple[str, int], Any] = {}
         self._names: dict[str, Any] = {
             "test": self._test,
+            "any_of": lambda name, labels: Formula([[self._values[name][it] for it in labels]]),
             "count": lambda formulas: sum(it.literal() for it in formulas),
             "max": self._greatest,
             "all_different": self._all_different,
@@ -61,8 +63,17 @@ class Translation:
                 self._require(rule | {"require": part})
         if "minimize" in written:
             self.model.minimize(self._evaluate(written["minimize"]))
-        else:
+        elif "maximize" in written:
             self.model.maximize(self._evaluate(written["maximize"]))
+
+    def readable(self, name: str) -> Any:
+        """One CP-SAT variable that holds a Boolean's value, or a label's position."""
+        if name not in self._values:
+            return self._names[name].literal()
+        booleans = list(self._values[name].values())
+        position = self.model.new_int_var(0, len(booleans) - 1, name)
+        self.model.add_map_domain(position, booleans)
+        return position
 
     def _declare(self, variable: dict[str, Any], is_compared: bool) -> None:
         name = variable["name"]
@@ -80,6 +91,7 @@ class Translation:
 
     def _evaluate(self, text: str) -> Any:
         text = COMPARISON.sub(r"test('\1', '\2', \3)", text)
+        text = ANY_OF.sub(r"any_of('\1', \2)", text)
         text = CONDITIONAL.sub(r"\2 * \1.literal()", text)
         text = MEMBERSHIP.sub(r"within(\1, \2)", text) if text.endswith("]") else text
         text = re.sub(r"!(?!=)", "~", text).replace("||", "|").replace("&&", "&")

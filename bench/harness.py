@@ -59,6 +59,12 @@ def peak_megabytes(*command: object) -> float:
     return os.wait4(process.pid, 0)[2].ru_maxrss * 1024 / 1e6
 
 
+def server_megabytes(process: int) -> float:
+    """A running process's peak memory so far."""
+    status = Path(f"/proc/{process}/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+
 def in_process(*arguments: object) -> list[float]:
     return [float(cell) for cell in timed(RELEASE / "clew-bench", *arguments).out.split("\t")]
 
@@ -110,6 +116,9 @@ class Bench:
     pict: Path | None = None
     """A Python interpreter that has `pypict`, whose wheels are for older versions than ours."""
 
+    earlier: Path | None = None
+    """The folder `target/release` of an earlier commit, to compare with."""
+
     def compile(self, source: Path, *flags: str) -> Path:
         program = self.scratch / source.stem
         compiler = "gcc" if source.suffix == ".c" else "g++"
@@ -137,3 +146,10 @@ def row(*cells: object) -> None:
 def header(*cells: str) -> None:
     row(*cells)
     print("|" + "---|" * len(cells))
+
+
+def compare(work: str, ours: float, peer: str, theirs: float) -> None:
+    verdict = (
+        f"{theirs / ours:.3g}× as fast" if ours <= theirs else f"{ours / theirs:.3g}× the time"
+    )
+    row(work, duration(ours), f"{peer}, {duration(theirs)}", verdict)

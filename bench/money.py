@@ -52,6 +52,9 @@ def knapsack(bench: Bench) -> None:
             assert not is_proven or f"best {case['optimum']}," in run.err
             clew = duration(run.seconds) if is_proven else f"over {LIMIT} s"
             clew += f", {peak_megabytes(*command):.0f} MB"
+            if is_proven:
+                tie = timed(*command[:-2], "--all-best", "--limit", 1, "--time-limit", "20s")
+                clew += f"; first of `--all-best` at {duration(tie.seconds)}"
             if dp:
                 seconds = dp_seconds(dp, file, capacity)
                 plain = duration(seconds) if seconds < math.inf else f"over {LIMIT} s"

@@ -4,6 +4,7 @@ It prints `ready` once the peer is imported and the input read, and then its sec
 """
 
 import csv
+import json
 import os
 import sys
 import tempfile
@@ -142,6 +143,36 @@ def planning(file: str, linearization_level: str) -> Solve:
     solver.parameters.absolute_gap_limit = 0
     solver.parameters.linearization_level = int(linearization_level)
     return lambda: round(solver.objective_value) if solver.solve(model) == cp_model.OPTIMAL else -1
+
+
+def solution_callback(file: str, how_many: str) -> Solve:
+    """Reads every value of a model's first solutions."""
+    from cp_sat_model import Translation
+    from ortools.sat.python import cp_model
+
+    translation = Translation(Path(file))
+    names = [it["name"] for it in json.loads(Path(file).read_text())["model"]["variables"]]
+    variables = [translation.readable(name) for name in names]
+    wanted = int(how_many)
+
+    class Reader(cp_model.CpSolverSolutionCallback):  # type: ignore[misc]
+        count = values = 0
+
+        def on_solution_callback(self) -> None:
+            self.values += len([self.value(variable) for variable in variables])
+            self.count += 1
+            if self.count == wanted:
+                self.stop_search()
+
+    solver, reader = cp_model.CpSolver(), Reader()
+    solver.parameters.num_workers = 1
+    solver.parameters.enumerate_all_solutions = True
+
+    def solve() -> int:
+        solver.solve(translation.model, reader)
+        return reader.values
+
+    return solve
 
 
 def xcover(file: str) -> Solve:

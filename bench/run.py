@@ -16,6 +16,7 @@ import arrays
 import constraints
 import counting
 import cover
+import kernels
 import limits
 import money
 import planning
@@ -23,6 +24,7 @@ import queens
 import reasoning
 import reconciling
 import service
+import streaming
 import suites
 import tables
 from harness import ROOT, Bench
@@ -37,6 +39,8 @@ def cluster(bench: Bench) -> None:
 
 SECTIONS = {
     "queens": queens.section,
+    "streaming": streaming.section,
+    "kernels": kernels.section,
     "service": service.section,
     "knapsack": money.knapsack,
     "subset-sum": money.subset_sum,
@@ -99,6 +103,12 @@ def main() -> None:
         metavar="PYTHON",
         help="an interpreter that has pypict, to run PICT on the suites' models",
     )
+    parser.add_argument(
+        "--earlier",
+        type=Path,
+        metavar="DIR",
+        help="the first release's target/release, for the sections kernels and streaming",
+    )
     parser.add_argument("--threads", type=int, default=1, help="Clew's, on those instances")
     parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
     arguments = parser.parse_args()
@@ -117,6 +127,7 @@ def main() -> None:
             arguments.or_tools,
             arguments.threads,
             arguments.pict,
+            arguments.earlier,
         )
         for name in names:
             print(f"\n## {name}\n")
