@@ -46,9 +46,14 @@ fn main() -> Result<(), Box<dyn Error>> {
         .build(&[".clew.v1"])?;
     let serde = out_dir.join("clew.v1.serde.rs");
     let code = omitting_empty_fields(fs::read_to_string(&serde)?)?;
-    // To write 64-bit integers as strings, pbjson copies their map into one that has no order.
-    fs::write(&serde, code.replace("HashMap<_, _> = self.", "BTreeMap<_, _> = self."))?;
+    fs::write(&serde, sorting_integer_maps(&code)?)?;
     Ok(())
+}
+
+/// To write 64-bit integers as strings, pbjson copies their map into one that has no order.
+fn sorting_integer_maps(code: &str) -> Result<String, &'static str> {
+    let sorted = code.replace("HashMap<_, _> = self.", "BTreeMap<_, _> = self.");
+    if sorted == code { Err("pbjson no longer copies a map as expected") } else { Ok(sorted) }
 }
 
 /// pbjson prints every field or none that is empty, and cannot be told field by field.

@@ -10,6 +10,11 @@ Found = Solution | Row
 """A solution in the form in which it was received."""
 
 
+class _ScoredRow(Row):
+    texts: list[str]
+    """The objective, and then the broken rules."""
+
+
 def as_row(found: Found) -> Row:
     if isinstance(found, dict):
         # The search keeps its own as `last`.
@@ -32,6 +37,9 @@ def as_solution(found: Found) -> Solution:
             model.booleans[name] = value
         else:
             model.integers[name] = value
+    if isinstance(found, _ScoredRow):
+        model.objective = found.texts[0]
+        model.broken_rules.extend(found.texts[1:])
     return solution
 
 
@@ -47,12 +55,11 @@ class Unpacker:
         self._names = [column.name for column in legend.columns]
         self._readers = [reader(column) for column in legend.columns]
 
-    def unpack(self, packed: PackedSolution) -> Found:
+    def unpack(self, packed: PackedSolution) -> Row:
         # A slice makes a list in one call, where iterating makes one for each number.
         row: Row = dict(zip(self._names, map(call, self._readers, packed.numbers[:]), strict=True))
         if not packed.texts:
             return row
-        solution = as_solution(row)
-        solution.model.objective = packed.texts[0]
-        solution.model.broken_rules.extend(packed.texts[1:])
-        return solution
+        scored = _ScoredRow(row)
+        scored.texts = packed.texts[:]
+        return scored

@@ -156,6 +156,7 @@ impl Session {
                 self.printer.print_packed(&response.packed, rows, view)
             })?;
         }
+        // The plan does not allow improvements to be packed, and ranks never are.
         if let Some(last) = response.solutions.last().filter(|_| self.plan.goal.improves) {
             self.state.best = Some(last.clone());
         }

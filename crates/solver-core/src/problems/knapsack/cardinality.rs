@@ -23,10 +23,11 @@ pub(super) async fn bound(items: &[Load], capacity: i64, least: i64, meter: &Met
 
     // The fractional optimum has between `greedy` and `greedy + 1` items, so no other limit helps.
     let greatest = *values.last()?;
-    let room = (1 << 61) / (items.len() as i64 + 1);
+    // So that the priced values still add up within 64 bits.
+    let most_price = (1 << 61) / (items.len() as i64 + 1);
     let (limit, mut low, mut high) = match () {
-        () if most == greedy => (most, 0, greatest.min(room)),
-        () if fewest > greedy => (fewest, -capacity.max(greatest).min(room), 0),
+        () if most == greedy => (most, 0, greatest.min(most_price)),
+        () if fewest > greedy => (fewest, -capacity.max(greatest).min(most_price), 0),
         () => return None,
     };
     let mut best = i128::MAX;

@@ -161,8 +161,10 @@ impl CoreSearch {
                 let bound = cardinality::bound(&self.items(), self.capacity, least, &meter).await;
                 self.ceiling = self.ceiling.min(bound.unwrap_or(i64::MAX));
             }
-            let is_over = self.states.is_empty() || least > self.ceiling;
-            if is_over || (incumbent.is_some() && self.work >= self.next_report) {
+            if let Some(incumbent) = incumbent.filter(|_| self.work >= self.next_report) {
+                return self.report(incumbent, &meter).await;
+            }
+            if self.states.is_empty() || least > self.ceiling {
                 break CoreResult::Finished;
             }
             if self.reserve_next_stage().is_none() {
@@ -182,8 +184,14 @@ impl CoreSearch {
             self.stages.push(bundle);
             self.work += self.scratch.len();
         };
-        // The next run comes to the same ending, if there was one.
-        let Some(incumbent) = incumbent else { return ending };
+        match incumbent {
+            // The next run comes to the same ending at once.
+            Some(incumbent) => self.report(incumbent, &meter).await,
+            None => ending,
+        }
+    }
+
+    async fn report(mut self: Box<Self>, incumbent: Incumbent, meter: &Meter) -> CoreResult {
         meter.spend(self.bundles.len()).await;
         self.next_report = self.work + STEPS_PER_ITEM_BEFORE_REPORT * self.bundles.len();
         CoreResult::Improved(self.recover(incumbent), self)
