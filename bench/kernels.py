@@ -12,20 +12,18 @@ def section(bench: Bench) -> None:
     earlier = bench.earlier
     header("Work", "Clew", "Beside", "Result")
 
-    def count(work: str, arguments: Command, kernel: str = "") -> None:
-        theirs, ours = race(
-            *(
-                ["env", f"CLEW_SIMD={kernel}", it, *arguments, "--count", "--threads", 1]
-                for it in (earlier / "clew", CLEW)
-            )
-        )
+    def count(work: str, arguments: Command, kernel: str = "", rounds: int = 5) -> None:
+        flags = [*arguments, "--count", "--threads", 1]
+        builds = (["env", f"CLEW_SIMD={kernel}", it, *flags] for it in (earlier / "clew", CLEW))
+        theirs, ours = race(*builds, rounds=rounds)
         assert ours.out == theirs.out
         compare(work, ours.seconds, EARLIER, theirs.seconds)
 
-    for n, parts in ((18, 4), (19, 32)):
+    # Releases cut their shards differently, so the whole boards are counted.
+    for n in (18, 19):
         for kernel in ("", "avx2"):
-            work = f"One of {parts} shards of {n} queens, {kernel or 'each with its best kernel'}"
-            count(work, ["queens", n, "--shard", f"1/{parts}"], kernel)
+            work = f"Count {n} queens, {kernel or 'each with its best kernel'}"
+            count(work, ["queens", n], kernel, rounds=2 if n == 18 else 1)
     for name in ("pentomino_6x10", "grid3colour_5"):
         count(f"Count `{name}`", ["cover", CASES / f"exact-cover/{name}.dlx"])
 

@@ -71,15 +71,25 @@ impl Writer {
 
     /// A packed list of `uint32` or `uint64`.
     #[inline]
-    pub fn numbers(&mut self, field: u32, numbers: impl ExactSizeIterator<Item = u64>) {
-        if numbers.len() > 0 {
-            self.nested(field, |list| numbers.for_each(|number| list.varint(number)));
+    pub fn numbers(&mut self, field: u32, numbers: impl ExactSizeIterator<Item = u64> + Clone) {
+        if numbers.len() == 0 {
+            return;
         }
+        // Usually each takes one byte, and then they are written in one sweep.
+        let are_short = numbers.clone().fold(0, |bits, number| bits | number) < 0x80;
+        self.nested(field, |list| match are_short {
+            true => list.0.extend(numbers.map(|number| number as u8)),
+            false => numbers.for_each(|number| list.varint(number)),
+        });
     }
 
     /// A packed list of `sint64`.
     #[inline]
-    pub fn signed_numbers(&mut self, field: u32, numbers: impl ExactSizeIterator<Item = i64>) {
+    pub fn signed_numbers(
+        &mut self,
+        field: u32,
+        numbers: impl ExactSizeIterator<Item = i64> + Clone,
+    ) {
         self.numbers(field, numbers.map(|number| ((number << 1) ^ (number >> 63)) as u64));
     }
 
@@ -88,7 +98,7 @@ impl Writer {
         self.0.push((field << 3) as u8 | wire_type as u8);
     }
 
-    #[inline]
+    #[inline(always)]
     fn varint(&mut self, mut number: u64) {
         while number >= 0x80 {
             self.0.push(number as u8 | 0x80);

@@ -16,7 +16,7 @@ pub fn template(key: &Key, view: &dyn View, format: Format) -> Option<Template> 
     let is_json = format == Format::Json;
     match key.problem {
         Kind::Queens(_) if format == Format::Text => None,
-        Kind::Queens(_) => Some(list(("queens", "columns"), Spelling::Digits, 0, format)),
+        Kind::Queens(_) => Some(list(("queens", "columns"), Spelling::digits(), 0, format)),
         Kind::Permutations(it) => Some(items("permutations", &it.items, it.size, format)),
         Kind::Combinations(it) => Some(items("combinations", &it.items, it.max_size, format)),
         Kind::Knapsack(it) => is_json.then(|| {
@@ -81,7 +81,7 @@ fn selection<'a>(
     totals: &[&str],
 ) -> Template {
     let mut line = Template::default();
-    line.text(&format!(r#"{{"{kind}":{{"indices":["#)).blank(json_list(Spelling::Digits));
+    line.text(&format!(r#"{{"{kind}":{{"indices":["#)).blank(json_list(Spelling::digits()));
     line.text(r#"],"ids":["#);
     if let Some(ids) = ids {
         line.blank(json_list(Spelling::words(ids.map(json_string))));
@@ -97,6 +97,7 @@ fn selection<'a>(
 /// How each of the legend's columns is written.
 fn spellings(legend: &Legend, spell_label: fn(&str) -> String) -> Option<Vec<Spelling>> {
     let booleans = Spelling::words(["false", "true"].map(String::from).into_iter());
+    let digits = Spelling::digits();
     let lists = legend.label_lists.iter();
     let lists = Vec::from_iter(
         lists.map(|list| Spelling::words(list.labels.iter().map(|label| spell_label(label)))),
@@ -104,7 +105,7 @@ fn spellings(legend: &Legend, spell_label: fn(&str) -> String) -> Option<Vec<Spe
     let spelling = |column: &Column| match column.label_list {
         Some(list) => lists.get(list as usize).cloned(),
         None if column.boolean => Some(booleans.clone()),
-        None => Some(Spelling::Digits),
+        None => Some(digits.clone()),
     };
     legend.columns.iter().map(spelling).collect()
 }

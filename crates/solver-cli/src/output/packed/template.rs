@@ -7,8 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 #[derive(Default)]
 pub struct Template {
-    /// Each blank, with the text that comes before it.
-    blanks: Vec<(String, Blank)>,
+    pieces: Vec<Piece>,
     /// The text after the last blank.
     end: String,
     /// How many numbers a solution must have, if blanks take them by position.
@@ -17,6 +16,15 @@ pub struct Template {
     /// Whether the line loses the white space at its end.
     pub is_trimmed: bool,
 }
+
+enum Piece {
+    /// A blank, with the text that comes before it.
+    Blank(Word, Blank),
+    /// The same, written out in advance for each of the few values of the number at a position.
+    Cell(usize, Box<[Word]>),
+}
+
+const MOST_WORDS_OF_CELL: usize = 8;
 
 pub enum Blank {
     /// The number at a position, padded with spaces to a width.
@@ -27,48 +35,66 @@ pub enum Blank {
     Decimal,
 }
 
-/// How a number is written.
+/// A text that is written over and over.
+struct Word {
+    text: Box<str>,
+    /// Its first bytes, padded. Copying a fixed length takes no call, and most words fit.
+    head: [u8; 16],
+    /// On a terminal.
+    width: usize,
+}
+
+impl Word {
+    fn new(text: String) -> Self {
+        let head = std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(0));
+        Self { head, width: text.width(), text: text.into() }
+    }
+
+    #[inline(always)]
+    fn write(&self, line: &mut Vec<u8>) {
+        if self.text.len() <= self.head.len() {
+            let end = line.len() + self.text.len();
+            line.extend_from_slice(&self.head);
+            line.truncate(end);
+        } else {
+            line.extend_from_slice(self.text.as_bytes());
+        }
+    }
+}
+
+/// How a number is written: as the word at that position.
 #[derive(Clone)]
-pub enum Spelling {
-    Digits,
-    /// As the word at that position. Each has its width on a terminal.
-    Words(Rc<[(Box<str>, usize)]>),
+pub struct Spelling {
+    words: Rc<[Word]>,
+    /// Whether a number that has no word is written in digits.
+    has_digits: bool,
 }
 
 impl Spelling {
     pub fn words(words: impl Iterator<Item = String>) -> Self {
-        let with_width = |word: String| {
-            let width = word.width();
-            (word.into(), width)
-        };
-        Self::Words(words.map(with_width).collect())
+        Self { words: words.map(Word::new).collect(), has_digits: false }
+    }
+
+    pub fn digits() -> Self {
+        Self { has_digits: true, ..Self::words((0..1000).map(|number| number.to_string())) }
     }
 
     /// Returns the width of what it wrote.
-    #[inline]
+    #[inline(always)]
     fn write(&self, number: i64, line: &mut Vec<u8>) -> Option<usize> {
-        let mut digits = itoa::Buffer::new();
-        let (text, width) = match self {
-            Self::Digits => {
-                let text = digits.format(number);
-                (text, text.len())
-            }
-            Self::Words(words) => words.get(number as usize).map(|it| (&*it.0, it.1))?,
+        let Some(word) = usize::try_from(number).ok().and_then(|at| self.words.get(at)) else {
+            return self.has_digits.then(|| write_digits(number, line));
         };
-        append(text, line);
-        Some(width)
+        word.write(line);
+        Some(word.width)
     }
 }
 
-/// Many texts are so short that a call to copy them would cost more than the copying.
-#[inline]
-fn append(text: &str, line: &mut Vec<u8>) {
-    match *text.as_bytes() {
-        [] => {}
-        [only] => line.push(only),
-        [first, second] => line.extend_from_slice(&[first, second]),
-        _ => line.extend_from_slice(text.as_bytes()),
-    }
+fn write_digits(number: i64, line: &mut Vec<u8>) -> usize {
+    let mut buffer = itoa::Buffer::new();
+    let digits = buffer.format(number);
+    line.extend_from_slice(digits.as_bytes());
+    digits.len()
 }
 
 impl Template {
@@ -79,7 +105,19 @@ impl Template {
 
     pub fn blank(&mut self, blank: Blank) -> &mut Self {
         self.texts += usize::from(matches!(blank, Blank::Decimal));
-        self.blanks.push((std::mem::take(&mut self.end), blank));
+        let before = std::mem::take(&mut self.end);
+        self.pieces.push(match blank {
+            Blank::Number { position, spelling, width }
+                if spelling.words.len() <= MOST_WORDS_OF_CELL =>
+            {
+                let cell = |word: &Word| {
+                    let padding = " ".repeat(width.saturating_sub(word.width));
+                    Word::new([&*before, &word.text, &padding].concat())
+                };
+                Piece::Cell(position, spelling.words.iter().map(cell).collect())
+            }
+            blank => Piece::Blank(Word::new(before), blank),
+        });
         self
     }
 
@@ -91,8 +129,15 @@ impl Template {
         }
         let mut texts = texts.iter();
         line.clear();
-        for (before, blank) in &self.blanks {
-            append(before, line);
+        for piece in &self.pieces {
+            let (before, blank) = match piece {
+                Piece::Blank(before, blank) => (before, blank),
+                Piece::Cell(position, cells) => {
+                    cells.get(*numbers.get(*position)? as usize)?.write(line);
+                    continue;
+                }
+            };
+            before.write(line);
             match blank {
                 Blank::Number { position, spelling, width } => {
                     let written = spelling.write(*numbers.get(*position)?, line)?;
@@ -110,10 +155,12 @@ impl Template {
                         }
                     }
                 }
-                Blank::Decimal => append(texts.next().filter(|text| is_decimal(text))?, line),
+                Blank::Decimal => {
+                    line.extend_from_slice(texts.next().filter(|text| is_decimal(text))?.as_bytes())
+                }
             }
         }
-        append(&self.end, line);
+        line.extend_from_slice(self.end.as_bytes());
         if self.is_trimmed {
             line.truncate(str::from_utf8(line).ok()?.trim_end().len());
         }

@@ -8,7 +8,7 @@ use crate::output::{views, write_solution};
 const FORMATS: [Format; 3] = [Format::Text, Format::Json, Format::Csv];
 const LABELS: [&str; 7] =
     ["", "plain", "=1+1", "a,\"b\";c", "\u{1b}[2J\u{202e}\n", "広い", "end \u{a0}"];
-const INTEGERS: [i64; 7] = [0, 1, -1, 300, 12, 99, i64::MIN];
+const INTEGERS: [i64; 7] = [0, 1, -1, 1000, -64, 99, i64::MIN];
 
 fn problem(json: Value) -> Kind {
     serde_json::from_value::<Problem>(json).unwrap().kind.unwrap()
@@ -23,6 +23,7 @@ fn lines_that_agree(problem: &Kind, legend: &Legend, solutions: &[PackedSolution
         let mut lines = 0;
         for (solution, number) in solutions.iter().zip(1..) {
             rows.read(&solution.encode_to_vec()).unwrap();
+            assert_eq!(rows.current, *solution);
             let tuned = rows.line(&*view, format).map(|line| line.escape_ascii().to_string());
             let mut plain = Vec::new();
             write_solution(&rows.unpack().unwrap(), number, &*view, format, &mut plain).unwrap();

@@ -244,7 +244,11 @@ impl Problem for QuestionTree {
         let breaches = objective.map_or(&[][..], |_| &program.breaches).iter().enumerate();
         Solution {
             breaches: breaches.filter(|it| holds(it.1)).map(|it| it.0).collect(),
-            values: program.shown.iter().map(value).collect(),
+            // Asking this once makes the loop half as long.
+            values: match self.adopted {
+                None => program.shown.iter().map(|&x| self.path.store.min(x)).collect(),
+                Some(_) => program.shown.iter().map(value).collect(),
+            },
             objective: objective.map(|objective| value(&objective.value)),
         }
     }

@@ -87,7 +87,7 @@ impl ReachableSums {
     }
 
     /// False only if no total in `window` can be reached from position `from` on.
-    #[inline]
+    #[inline(always)]
     pub fn may_reach(&self, window: Interval, from: usize) -> bool {
         let bucket = self.bucket_of(window.low);
         if bucket == self.bucket_of(window.high)

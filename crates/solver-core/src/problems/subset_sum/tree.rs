@@ -20,6 +20,7 @@ const ANY_SIZE: usize = 0;
 const STOP: usize = 0;
 /// The depth at which picks begin, after the choices of a size and a group.
 const FIRST_PICK: usize = 2;
+const SCANS_BETWEEN_BOUNDS: usize = if cfg!(test) { 2 } else { 8 };
 
 /// A group's tables of reachable sums. Their cost is amortized: time spent searching earns the
 /// credit to build them, so that neither can cost much more than the other.
@@ -133,14 +134,20 @@ impl Picking {
         for (scanned, pick) in rest.enumerate() {
             self.scanned.set(self.scanned.get() + 1);
             let window = self.window.minus(sorted.amounts[pick - 1]);
+            let table_allows =
+                || reach.is_none_or(|it| pick < it.start || it.may_reach(window, pick));
+            // In a long scan the table rules out nearly all, and the bounds only say when to stop.
+            let is_long = scanned > SCANS_BETWEEN_BOUNDS && scanned % SCANS_BETWEEN_BOUNDS != 0;
+            if is_long && !table_allows() {
+                continue;
+            }
             // If even the least total overshoots, so does that of every later pick.
             let others = sorted
                 .totals(pick..sorted.len(), fewest, most)
                 .filter(|it| it.low <= window.high)?;
-            let may_match = others.high >= window.low
-                && reach.is_none_or(|reach| pick < reach.start || reach.may_reach(window, pick));
+            let may_match = others.high >= window.low && (is_long || table_allows());
             // A long scan returns a pick that leads nowhere, to give the engine a chance to pause.
-            if may_match || scanned == CHUNK {
+            if may_match || scanned >= CHUNK {
                 return Some(pick);
             }
         }
