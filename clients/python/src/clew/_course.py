@@ -10,7 +10,7 @@ import grpc
 from clew._connection import Connection
 from clew._errors import Error, cut
 from clew._retrying import Backoff, Deadline
-from clew._rows import Unpacker
+from clew._rows import Found, Unpacker
 from clew._search import Outcome, Step
 from clew.v1 import solver_pb2
 from clew.v1.solver_pb2 import Legend, Progress, SolveRequest, SolveResponse
@@ -55,7 +55,7 @@ class Course:
             self._backoff.reset()
         if response.HasField("legend"):
             self._unpacker = Unpacker(response.legend)
-        solutions = [*response.solutions, *map(self._unpacker.unpack, response.packed)]
+        solutions: list[Found] = [*response.solutions, *map(self._unpacker.unpack, response.packed)]
         fresh = len(solutions)
         if response.HasField("progress"):
             self.progress = response.progress
