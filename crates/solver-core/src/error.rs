@@ -42,6 +42,9 @@ pub enum Error {
     /// The goal ranks solutions, and the problem does not.
     #[error("this goal needs a problem with an objective, and this problem has none")]
     NoObjective,
+    /// The problem cannot put its choices into words.
+    #[error("this problem cannot be traced")]
+    CannotTrace,
     /// The cursor cannot be used.
     #[error(transparent)]
     Cursor(#[from] CursorError),

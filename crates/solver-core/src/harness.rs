@@ -11,7 +11,7 @@ use fastrand::Rng;
 use crate::job::cursor;
 use crate::job::strand::Part;
 use crate::{BigUint, Budget, Error, Goal, Job, Memory, Meter, Options, Outcome, Pool, Score};
-use crate::{Searchable, Step};
+use crate::{Searchable, State, Step};
 
 pub static POOL: LazyLock<Pool> = LazyLock::new(|| Pool::new(4));
 
@@ -93,6 +93,16 @@ pub fn check_scored<P>(
 {
     expected.sort();
     let optimum = expected.iter().map(&score).max();
+    if let Some(mut all) = traced(problem, Goal::All, random) {
+        all.sort();
+        assert_eq!(all, expected, "traced");
+        assert_eq!(traced(problem, Goal::Any, random).unwrap().len(), expected.len().min(1));
+        if problem.has_objective() {
+            let improvements = traced(problem, Goal::Best, random).unwrap();
+            assert!(improvements.is_sorted_by(|a, b| score(a) < score(b)), "{improvements:?}");
+            assert_eq!(improvements.last().map(&score), optimum, "traced");
+        }
+    }
     for goal in
         every_goal().filter(|it| problem.has_objective() || !it.properties().needs_objective)
     {
@@ -141,6 +151,31 @@ pub fn check_scored<P>(
         let genuine = first(problem, goal, 1).cursor;
         let cursors = [split(problem, goal, &genuine, 3), vec![genuine]].concat();
         survives_forgery(problem, goal, cursors, random);
+    }
+}
+
+/// The solutions in a trace, if the problem has one. Its nodes must make a tree, in pre-order.
+fn traced<P: Searchable>(problem: &P, goal: Goal, random: &mut Rng) -> Option<Vec<P::Solution>> {
+    let mut trace = match problem.trace(goal, &Memory::new(usize::MAX)) {
+        Err(Error::CannotTrace) => return None,
+        trace => trace.unwrap(),
+    };
+    let mut solutions = Vec::new();
+    let mut possible_depths = 0..=0;
+    loop {
+        let node = match trace.advance(&mut Budget::new(random.usize(1..200))).unwrap() {
+            Step::Found(node) => node,
+            Step::Finished => return Some(solutions),
+            Step::Paused => continue,
+        };
+        assert!(possible_depths.contains(&node.depth), "{} in {possible_depths:?}", node.depth);
+        possible_depths = 1..=node.depth;
+        match node.state {
+            State::Open => possible_depths = node.depth + 1..=node.depth + 1,
+            State::Solved(solution) => solutions.push(solution),
+            State::Bounded => assert_eq!(goal, Goal::Best),
+            State::Dead => {}
+        }
     }
 }
 

@@ -69,6 +69,8 @@ pub use engine::problem::{Decision, Node, Objective, Problem, Resumable, Score, 
 pub use engine::search::Search;
 pub use engine::sliced::Meter;
 pub use engine::tally::Tally;
+#[doc(hidden)]
+pub use engine::trace::{Choice, State, Trace, TraceNode};
 pub use engine::walk::Step;
 #[doc(hidden)]
 pub use error::quote;

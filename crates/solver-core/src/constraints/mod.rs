@@ -35,6 +35,7 @@ use counting::Sampler;
 pub(crate) use counting::{Frequencies, frequencies};
 use ir::Program;
 pub(crate) use learning::Answer;
+pub(crate) use listing::Narrowing;
 use portfolio::{LookAhead, Race, assisted};
 pub(crate) use portfolio::{Oracle, Prober};
 use propagation::Network;

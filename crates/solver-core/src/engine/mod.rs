@@ -9,6 +9,7 @@ pub(crate) mod problem;
 pub(crate) mod search;
 pub(crate) mod sliced;
 pub(crate) mod tally;
+pub(crate) mod trace;
 pub(crate) mod unranking;
 pub(crate) mod urn;
 pub(crate) mod walk;

@@ -11,6 +11,7 @@ use super::quota::Quota;
 use super::ranking::Ranking;
 use super::strand::Strand;
 use crate::engine::policy::{Counting, Listing, Policy, Scoring};
+use crate::engine::trace::Trace;
 use crate::engine::unranking::Unranking;
 use crate::engine::urn::Urn;
 use crate::{Budget, Error, Footprint, Goal, Memory, Meter, Objective, Resumable, Score, Step};
@@ -31,6 +32,12 @@ pub trait Searchable: Send + Sync + 'static {
     /// The tree to search for `setup.goal`. Slow preparation belongs in the root's
     /// [`inspect`](crate::Problem::inspect), where it can pause.
     fn tree(&self, setup: &Setup) -> Result<Tree<Self::Solution>, Error>;
+
+    /// The nodes of its tree for [`Goal::All`], [`Goal::Any`] or [`Goal::Best`], within `memory`.
+    #[doc(hidden)]
+    fn trace(&self, _goal: Goal, _memory: &Memory) -> Result<Trace<Self::Solution>, Error> {
+        Err(Error::CannotTrace)
+    }
 }
 
 /// What a tree is wanted for.

@@ -52,6 +52,15 @@ pub(crate) enum Test {
 }
 
 impl Test {
+    pub fn sign(self) -> &'static str {
+        match self {
+            Test::AtMost => "<=",
+            Test::AtLeast => ">=",
+            Test::Equal => "=",
+            Test::Unequal => "!=",
+        }
+    }
+
     pub fn holds(self, a: i64, b: i64) -> bool {
         match self {
             Test::AtMost => a <= b,

@@ -12,6 +12,7 @@ mod plan;
 mod restarts;
 mod shortcuts;
 mod statistics;
+mod tracing;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -28,6 +29,7 @@ use path::{Path, Status};
 use plan::Plan;
 use restarts::Restarts;
 use statistics::Statistics;
+pub(crate) use tracing::Narrowing;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Question {

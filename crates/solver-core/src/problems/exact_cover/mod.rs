@@ -18,7 +18,10 @@ mod tree;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::{Error, Fingerprint, InvalidProblem, Meter, Searchable, Setup, Tree, quote};
+use crate::engine::trace::{Trace, Tracer};
+use crate::{
+    Error, Fingerprint, Goal, InvalidProblem, Memory, Meter, Searchable, Setup, Tree, quote,
+};
 use counting::CachedCounter;
 use dense::Dense;
 use sparse::Sparse;
@@ -193,5 +196,11 @@ impl Searchable for ExactCover {
             Some(dense) => setup.tree("items", Covering::new(dense, counter)),
             None => setup.tree("items", Covering::new(self.sparse.clone(), counter)),
         })
+    }
+
+    fn trace(&self, goal: Goal, memory: &Memory) -> Result<Trace<Vec<u32>>, Error> {
+        let unused = CachedCounter::new(&self.matrix, &Setup::alone(goal, Memory::new(0)));
+        let tree = Covering::new(self.sparse.clone(), unused);
+        Tracer::new(tree, goal, memory, Covering::latest_choice).into_trace()
     }
 }

@@ -3,6 +3,7 @@
 
 use super::counting::CachedCounter;
 use crate::engine::memory::bytes_of;
+use crate::engine::trace::Choice;
 use crate::{Budget, Decision, Node, Problem, Resumable, Shortcut, Tally};
 
 /// An uncovered primary item, and how many live options it has.
@@ -47,6 +48,10 @@ pub(super) struct Covering<L> {
 impl<L> Covering<L> {
     pub fn new(live: L, counter: CachedCounter) -> Self {
         Self { live, chosen: Vec::new(), counter, candidate: None, is_paused: false }
+    }
+
+    pub fn latest_choice(&self) -> Choice {
+        Choice::Take(self.chosen[self.chosen.len() - 1])
     }
 }
 

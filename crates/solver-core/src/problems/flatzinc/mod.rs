@@ -15,8 +15,10 @@ mod tokens;
 use std::sync::Arc;
 
 use crate::constraints::ir::Program;
-use crate::constraints::{Prepared, Solution};
-use crate::{Error, InvalidProblem, Meter, Searchable, Setup, Tree};
+use crate::constraints::{Narrowing, Prepared, Solution};
+use crate::engine::trace::Trace;
+use crate::job::tree::AssumedRange;
+use crate::{Error, Goal, InvalidProblem, Memory, Meter, Searchable, Setup, Tree};
 use output::Output;
 use ranges::{Assumptions, Ranges};
 pub use statements::{MAX_NESTING, MAX_STATEMENT_BYTES};
@@ -93,11 +95,25 @@ impl Searchable for Flatzinc {
             Some(narrower) if setup.resumed_tree() == Some(tree.name) => (tree.name, narrower),
             Some(_) => ("questions-unbounded", &self.assumptions),
         };
-        let assumptions = match setup.goal.properties().is_exhaustive {
-            true => assumptions.for_listing.clone(),
-            false => assumptions.for_existence.clone(),
-        };
-        Ok(Tree { name, assumptions, ..tree })
+        Ok(Tree { name, assumptions: assumptions.for_goal(setup.goal), ..tree })
+    }
+
+    fn trace(&self, goal: Goal, memory: &Memory) -> Result<Trace<String>, Error> {
+        let output = self.output.clone();
+        let say = move |variable, narrowing: &Narrowing| output.say(variable, narrowing);
+        let tracer = self.prepared.tracer(goal, memory, say);
+        let output = self.output.clone();
+        let trace = tracer.assuming(self.assumptions.for_goal(goal)).into_trace()?;
+        Ok(trace.map(move |Solution { values, .. }| output.render(&values)))
+    }
+}
+
+impl Assumptions {
+    fn for_goal(&self, goal: Goal) -> Vec<AssumedRange> {
+        match goal.properties().is_exhaustive {
+            true => self.for_listing.clone(),
+            false => self.for_existence.clone(),
+        }
     }
 }
 

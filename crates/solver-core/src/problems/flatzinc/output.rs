@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::model::Atom;
+use crate::constraints::Narrowing;
 use crate::engine::memory::bytes_of;
 
 #[derive(Default)]
@@ -42,6 +43,17 @@ impl Output {
         self.text += if dimensions.is_some() { "]);\n" } else { ";\n" };
     }
 
+    /// A decision, in the words of the output. Other variables have lost their names.
+    pub fn say(&self, variable: usize, narrowing: &Narrowing) -> String {
+        let Some(gap) = self.variables.iter().position(|&it| it == variable) else {
+            return narrowing.of_integer(&format!("hidden variable {variable}"));
+        };
+        let (at, is_boolean) = self.gaps[gap];
+        let line = self.text[..at].rsplit('\n').next().unwrap_or_default();
+        let name = name_after(line).unwrap_or_else(|| format!("variable {variable}"));
+        if is_boolean { narrowing.of_boolean(&name) } else { narrowing.of_integer(&name) }
+    }
+
     pub fn bytes(&self) -> usize {
         bytes_of(&self.variables) + bytes_of(&self.gaps) + self.text.capacity()
     }
@@ -55,6 +67,22 @@ impl Output {
         }
         text + &self.text[copied..]
     }
+}
+
+/// The name of the variable or element that comes next in a line such as `q = array1d(1..8, [3, `.
+fn name_after(line: &str) -> Option<String> {
+    let (name, value) = line.split_once(" = ")?;
+    let Some((head, elements)) = value.split_once('[') else { return Some(name.into()) };
+    let mut position = elements.matches(',').count() as i128;
+    let mut indices = Vec::new();
+    for range in head.split_once('(')?.1.split_terminator(", ").collect::<Vec<_>>().iter().rev() {
+        let (min, max) = range.split_once("..")?;
+        let (min, max): (i128, i128) = (min.parse().ok()?, max.parse().ok()?);
+        let size = (max - min + 1).max(1);
+        indices.insert(0, (min + position % size).to_string());
+        position /= size;
+    }
+    Some(format!("{name}[{}]", indices.join(",")))
 }
 
 fn write_value(text: &mut String, value: i64, is_boolean: bool) {

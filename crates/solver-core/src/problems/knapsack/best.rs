@@ -11,6 +11,7 @@ use super::ranking::Load;
 use super::{Answers, Instance, Packing, Pick};
 use crate::engine::memory::bytes_of;
 use crate::engine::sliced::Sliced;
+use crate::engine::trace::Choice;
 use crate::{Budget, Decision, Memory, Node, Objective, Problem, Resumable, Score};
 use crate::{Setup, Shortcut};
 
@@ -50,6 +51,10 @@ impl CoreFirst {
         let ranking = &self.instance.ranking;
         let depth = self.path.len();
         (depth < ranking.useful).then(|| ranking.next_in_core(depth, ranking.useful))
+    }
+
+    pub fn latest_choice(&self) -> Choice {
+        self.instance.last_of(&self.path)
     }
 
     fn room(&self) -> i64 {

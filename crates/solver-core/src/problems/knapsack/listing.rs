@@ -14,6 +14,7 @@ use super::ranking::Load;
 use super::{Answers, Instance, Packing, Pick, counting};
 use crate::engine::memory::bytes_of;
 use crate::engine::sliced::Sliced;
+use crate::engine::trace::Choice;
 use crate::{BigUint, Budget, Decision, Memory, Meter, Node, Objective, Problem, Reservation};
 use crate::{Resumable, Score, Shortcut, Tally};
 
@@ -68,6 +69,10 @@ impl CoreLast {
         let ranking = &self.instance.ranking;
         let size = self.undecided().len();
         Some(ranking.next_in_core(size.checked_sub(1)?, ranking.items.len()))
+    }
+
+    pub fn latest_choice(&self) -> Choice {
+        self.instance.last_of(&self.path)
     }
 
     fn room(&self) -> i64 {

@@ -17,7 +17,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Scale;
-use crate::{Decimal, Decision, Error, Fingerprint, Goal, InvalidProblem, Meter};
+use crate::engine::trace::{Choice, Trace, Tracer};
+use crate::{Decimal, Decision, Error, Fingerprint, Goal, InvalidProblem, Memory, Meter};
 use crate::{Score, Searchable, Setup, Tree};
 use ranking::{Load, Ranking};
 
@@ -141,6 +142,19 @@ impl Searchable for Knapsack {
             }
         })
     }
+
+    fn trace(&self, goal: Goal, memory: &Memory) -> Result<Trace<Packing>, Error> {
+        let instance = self.0.clone();
+        let no_tables = Memory::new(0);
+        if goal == Goal::Best {
+            let tree = best::CoreFirst::new(instance, &Setup::alone(goal, no_tables));
+            return Tracer::new(tree, goal, memory, best::CoreFirst::latest_choice)
+                .scored()
+                .into_trace();
+        }
+        let tree = listing::CoreLast::new(instance, no_tables);
+        Tracer::new(tree, goal, memory, listing::CoreLast::latest_choice).into_trace()
+    }
 }
 
 /// Whether to take the item at a rank.
@@ -184,6 +198,12 @@ impl Instance {
     /// Both answers about the item at `rank`, with the greedy solution's first.
     fn greedy_first(&self, rank: usize) -> Answers {
         Answers { untried: 0..2, takes_first: rank < self.ranking.split }
+    }
+
+    fn last_of(&self, path: &[Pick]) -> Choice {
+        let Pick { rank, is_taken } = path[path.len() - 1];
+        let index = self.ranking.indices[rank];
+        if is_taken { Choice::Take(index) } else { Choice::Leave(index) }
     }
 
     fn load(&self, pick: Pick) -> Load {

@@ -13,6 +13,7 @@ mod growth;
 mod labels;
 mod lexer;
 mod macros;
+mod narration;
 mod numbers;
 mod operators;
 mod outline;
@@ -36,8 +37,11 @@ pub use super::source::Source;
 pub use super::source::SourceOutline;
 use super::source::{Contents, Rules, SuiteHints};
 use crate::constraints::ir::Program;
-use crate::constraints::{Prepared, Solution};
-use crate::{Error, Fingerprint, InvalidProblem, Meter, Searchable, Setup, Tree, quote};
+use crate::constraints::{Narrowing, Prepared, Solution};
+use crate::engine::trace::Trace;
+use crate::{
+    Error, Fingerprint, Goal, InvalidProblem, Memory, Meter, Searchable, Setup, Tree, quote,
+};
 use compile::{Compiler, Global};
 pub use compile::{MAX_EXPANSION, MAX_LIST_ITEMS};
 pub use data::{Data, MAX_DATA_NESTING};
@@ -228,10 +232,19 @@ impl Searchable for Model {
     }
 
     fn tree(&self, setup: &Setup) -> Result<Tree<Assignment>, Error> {
-        Ok(self.prepared.tree(setup).map(|Solution { values, objective, breaches }| Assignment {
-            values,
-            objective,
-            broken_rules: breaches,
-        }))
+        Ok(self.prepared.tree(setup).map(assignment))
     }
+
+    fn trace(&self, goal: Goal, memory: &Memory) -> Result<Trace<Assignment>, Error> {
+        let declarations = self.declarations.clone();
+        let say = move |position: usize, narrowing: &Narrowing| {
+            let (name, domain) = &declarations.variables[position];
+            narration::say(name, domain, narrowing)
+        };
+        Ok(self.prepared.tracer(goal, memory, say).into_trace()?.map(assignment))
+    }
+}
+
+fn assignment(Solution { values, objective, breaches }: Solution) -> Assignment {
+    Assignment { values, objective, broken_rules: breaches }
 }

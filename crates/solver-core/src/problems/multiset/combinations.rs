@@ -9,8 +9,11 @@ use super::shuffling::Subsets;
 use super::{ByPosition, Multiset, counting};
 use crate::engine::memory::bytes_of;
 use crate::engine::sliced::Sliced;
+use crate::engine::trace::{Choice, Trace, Tracer};
 use crate::job::goal::Keeps;
-use crate::{BigUint, Budget, Decision, Error, InvalidProblem, Node, Problem, Resumable};
+use crate::{
+    BigUint, Budget, Decision, Error, Goal, InvalidProblem, Memory, Node, Problem, Resumable,
+};
 use crate::{Searchable, Setup, Shortcut, Tally, Tree};
 
 /// Every distinct selection of the items whose size is within bounds, smaller ones first.
@@ -59,13 +62,11 @@ impl Searchable for ByPosition<Combinations> {
         {
             return Ok(setup.drawn_tree("shuffles", urn));
         }
-        let selection = Selection {
-            problem: problem.clone(),
-            sorted: problem.items.sorted().collect(),
-            path: Vec::new(),
-            counting: Sliced::default(),
-        };
-        Ok(setup.tree("sizes", selection))
+        Ok(setup.tree("sizes", Selection::new(problem)))
+    }
+
+    fn trace(&self, goal: Goal, memory: &Memory) -> Result<Trace<Vec<u32>>, Error> {
+        Tracer::new(Selection::new(&self.0), goal, memory, Selection::latest_choice).into_trace()
     }
 }
 
@@ -81,6 +82,22 @@ struct Selection {
 }
 
 impl Selection {
+    fn new(problem: &Combinations) -> Self {
+        Self {
+            problem: problem.clone(),
+            sorted: problem.items.sorted().collect(),
+            path: Vec::new(),
+            counting: Sliced::default(),
+        }
+    }
+
+    fn latest_choice(&self) -> Choice {
+        match self.path[..] {
+            [_, .., pick] => Choice::Take(self.problem.items.first_positions[self.sorted[pick]]),
+            _ => Choice::Words(format!("size {}", self.path[0])),
+        }
+    }
+
     /// How many picks are missing, once the size is known.
     fn missing(&self) -> Option<usize> {
         self.path.split_first().map(|(size, picks)| size - picks.len())

@@ -8,9 +8,12 @@ use super::shuffling::Orders;
 use super::{ByPosition, Multiset, counting};
 use crate::engine::memory::bytes_of;
 use crate::engine::sliced::Sliced;
+use crate::engine::trace::{Choice, Trace, Tracer};
 use crate::job::goal::Keeps;
 use crate::problems::bits;
-use crate::{BigUint, Budget, Decision, Error, InvalidProblem, Node, Problem, Resumable};
+use crate::{
+    BigUint, Budget, Decision, Error, Goal, InvalidProblem, Memory, Node, Problem, Resumable,
+};
 use crate::{Searchable, Setup, Shortcut, Tally, Tree};
 
 /// Every distinct order of `size` of the items.
@@ -53,15 +56,14 @@ impl Searchable for ByPosition<Permutations> {
         {
             return Ok(setup.drawn_tree("shuffles", urn));
         }
-        let available = bits::full(problem.items.names.len()).collect();
-        let arrangement = Arrangement {
-            problem: problem.clone(),
-            copies: problem.items.copies.clone(),
-            available,
-            chosen: Vec::new(),
-            counting: Sliced::default(),
+        Ok(setup.tree("positions", Arrangement::new(problem)))
+    }
+
+    fn trace(&self, goal: Goal, memory: &Memory) -> Result<Trace<Vec<u32>>, Error> {
+        let narrator = |it: &Arrangement| {
+            Choice::Take(it.problem.items.first_positions[it.chosen[it.chosen.len() - 1]])
         };
-        Ok(setup.tree("positions", arrangement))
+        Tracer::new(Arrangement::new(&self.0), goal, memory, narrator).into_trace()
     }
 }
 
@@ -74,6 +76,18 @@ struct Arrangement {
     available: Vec<u64>,
     chosen: Vec<usize>,
     counting: Sliced<BigUint>,
+}
+
+impl Arrangement {
+    fn new(problem: &Permutations) -> Self {
+        Self {
+            problem: problem.clone(),
+            copies: problem.items.copies.clone(),
+            available: bits::full(problem.items.names.len()).collect(),
+            chosen: Vec::new(),
+            counting: Sliced::default(),
+        }
+    }
 }
 
 impl Problem for Arrangement {

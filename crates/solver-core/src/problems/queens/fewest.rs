@@ -11,6 +11,7 @@ use std::sync::Arc;
 use super::{Board, Square};
 use crate::engine::memory::bytes_of;
 use crate::engine::sliced::Sliced;
+use crate::engine::trace;
 use crate::{Budget, Decision, Meter, Node, Problem, Resumable, Search, Step};
 
 const NO_QUEEN: u32 = u32::MAX;
@@ -82,6 +83,12 @@ struct Restarts {
 }
 
 impl FewestFirst {
+    pub fn latest_choice(&self) -> trace::Choice {
+        let Choice { square: (row, column), has_queen } = self.path[self.path.len() - 1];
+        let not = if has_queen { "" } else { "not " };
+        trace::Choice::Words(format!("row {row}: {not}column {column}"))
+    }
+
     pub fn new(board: Arc<Board>, seed: u64, first_order: ColumnOrder) -> Self {
         let n = board.n;
         let from_middle =

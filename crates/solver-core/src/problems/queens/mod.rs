@@ -14,7 +14,10 @@ mod tests;
 
 use std::sync::Arc;
 
-use crate::{Decision, Error, Fingerprint, Goal, InvalidProblem, Meter, Searchable, Setup, Tree};
+use crate::engine::trace::{Trace, Tracer};
+use crate::{
+    Decision, Error, Fingerprint, Goal, InvalidProblem, Memory, Meter, Searchable, Setup, Tree,
+};
 use border::BorderFirst;
 use fewest::{ColumnOrder, FewestFirst};
 use rows::RowByRow;
@@ -119,6 +122,15 @@ impl Searchable for Queens {
                 }
             }
         })
+    }
+
+    fn trace(&self, goal: Goal, memory: &Memory) -> Result<Trace<Vec<u32>>, Error> {
+        if self.0.n <= MAX_MASKED {
+            return Tracer::new(RowByRow::new(&self.0), goal, memory, RowByRow::latest_choice)
+                .into_trace();
+        }
+        let squares = FewestFirst::new(self.0.clone(), 0, ColumnOrder::AsSeeded);
+        Tracer::new(squares, goal, memory, FewestFirst::latest_choice).into_trace()
     }
 }
 

@@ -4,6 +4,7 @@
 use super::endings::{self, Endings};
 use super::kernel::{Kernel, Row};
 use super::{Board, MAX_MASKED, attacked, describe_bits, low_bits, reopen_bits, take_lowest};
+use crate::engine::trace::Choice;
 use crate::{Budget, Decision, Node, Problem, Resumable, Shortcut, Tally};
 
 /// The squares of a row that the queens above it attack, by direction.
@@ -82,6 +83,14 @@ impl RowByRow {
     /// The same solutions in the same order, with no dead ends in the last rows.
     pub fn finding_endings(self) -> Self {
         Self { endings_row: self.n.saturating_sub(endings::MOST_ROWS), ..self }
+    }
+
+    pub fn latest_choice(&self) -> Choice {
+        Choice::Words(format!(
+            "row {}: column {}",
+            self.row - 1,
+            self.recent_columns[self.row] as u8
+        ))
     }
 
     /// The free squares of the row that is `ahead` rows below the current one.

@@ -15,7 +15,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Scale, common_divisor};
-use crate::{Decimal, Error, Fingerprint, InvalidProblem, Meter, Searchable, Setup, Tree};
+use crate::engine::trace::{Trace, Tracer};
+use crate::{
+    Decimal, Error, Fingerprint, Goal, InvalidProblem, Memory, Meter, Searchable, Setup, Tree,
+};
 use amounts::{Interval, SortedAmounts};
 
 /// The most entries in a problem.
@@ -149,5 +152,10 @@ impl Searchable for SubsetSum {
 
     fn tree(&self, setup: &Setup) -> Result<Tree<Subset>, Error> {
         Ok(setup.tree("ascending", tree::Picking::new(self.0.clone(), setup.memory.clone())))
+    }
+
+    fn trace(&self, goal: Goal, memory: &Memory) -> Result<Trace<Subset>, Error> {
+        let without_tables = tree::Picking::new(self.0.clone(), Memory::new(0));
+        Tracer::new(without_tables, goal, memory, tree::Picking::latest_choice).into_trace()
     }
 }

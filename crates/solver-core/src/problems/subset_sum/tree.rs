@@ -14,6 +14,7 @@ use super::reach::ReachableSums;
 use super::{Instance, Subset};
 use crate::engine::memory::bytes_of;
 use crate::engine::sliced::{CHUNK, Sliced};
+use crate::engine::trace::Choice;
 use crate::{BigUint, Budget, Decision, Memory, Node, Problem, Resumable, Shortcut, Tally};
 
 const ANY_SIZE: usize = 0;
@@ -62,6 +63,16 @@ impl Picking {
             building: Sliced::default(),
             counting: Sliced::default(),
             declined_at: None,
+        }
+    }
+
+    pub fn latest_choice(&self) -> Choice {
+        match self.path[..] {
+            [] | [ANY_SIZE] => Choice::Words("any size".into()),
+            [size] => Choice::Words(format!("size {size}")),
+            [_, _] => Choice::GroupOf(self.sorted().indices[0]),
+            [.., STOP] => Choice::Words("take no more".into()),
+            [.., pick] => Choice::Take(self.sorted().indices[pick - 1]),
         }
     }
 

@@ -12,7 +12,8 @@ mod tree;
 
 use std::sync::Arc;
 
-use crate::{Error, Fingerprint, InvalidProblem, Searchable, Setup, Tree};
+use crate::engine::trace::{Trace, Tracer};
+use crate::{Error, Fingerprint, Goal, InvalidProblem, Memory, Searchable, Setup, Tree};
 pub use pattern::{MAX_PATTERN_LENGTH, Pattern, Syntax};
 use tree::Matching;
 
@@ -70,5 +71,13 @@ impl Searchable for Wildcard {
         let bytes = if needs_table { setup.threads * suffixes::bytes(pattern, longest) } else { 0 };
         let reservation = setup.memory.reserve(bytes).ok_or(Error::OutOfMemory(bytes))?;
         Ok(setup.tree("ends", Matching::new(self.0.clone(), reservation)))
+    }
+
+    fn trace(&self, goal: Goal, memory: &Memory) -> Result<Trace<Match>, Error> {
+        let longest = self.0.texts.iter().map(String::len).max().unwrap_or(0);
+        let bytes = suffixes::bytes(&self.0.pattern, longest);
+        let reservation = memory.reserve(bytes).ok_or(Error::OutOfMemory(bytes))?;
+        let tree = Matching::new(self.0.clone(), reservation).choosing_every_end();
+        Tracer::new(tree, goal, memory, Matching::latest_choice).into_trace()
     }
 }

@@ -74,6 +74,17 @@ impl Pattern {
         self.runs.len() - 1
     }
 
+    /// How one of the wildcards looks, without the contents of a class.
+    pub(super) fn symbol(&self, wildcard: usize) -> &'static str {
+        let mut symbols = self.tokens.iter().filter_map(|token| match token {
+            Token::Literal(_) => None,
+            Token::Star => Some("*"),
+            Token::Class(class) if !class.is_empty() => Some("[...]"),
+            Token::Class(_) | Token::Optional => Some("?"),
+        });
+        symbols.nth(wildcard).unwrap_or_default()
+    }
+
     /// Whether the pattern has only stars and case-sensitive literals. If so, a text matches
     /// exactly when `may_match` says that it may.
     pub(super) fn has_only_stars(&self) -> bool {

@@ -34,7 +34,7 @@ impl Class {
         is_listed != self.is_negated
     }
 
-    fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.ranges.is_empty() && self.named.is_empty()
     }
 

@@ -7,13 +7,18 @@ use super::suffixes::SuffixMatches;
 use super::{Instance, Match};
 use crate::engine::memory::bytes_of;
 use crate::engine::sliced::Sliced;
-use crate::{BigUint, Budget, Decision, Node, Problem, Reservation, Resumable, Shortcut, Tally};
+use crate::engine::trace::Choice;
+use crate::{
+    BigUint, Budget, Decision, Node, Problem, Reservation, Resumable, Shortcut, Tally, quote,
+};
 
 #[derive(Clone)]
 pub(super) struct Matching {
     problem: Arc<Instance>,
     /// The index of the text, and then the end of each wildcard.
     path: Vec<usize>,
+    /// Whether the tree has a level for each wildcard, as it must to find every way.
+    chooses_ends: bool,
     /// The current text's table, if it needs one.
     table: Option<Arc<SuffixMatches>>,
     building: Sliced<Option<SuffixMatches>>,
@@ -25,6 +30,7 @@ pub(super) struct Matching {
 impl Matching {
     pub fn new(problem: Arc<Instance>, reservation: Reservation) -> Self {
         Self {
+            chooses_ends: problem.every_way,
             problem,
             path: Vec::new(),
             table: None,
@@ -34,14 +40,30 @@ impl Matching {
         }
     }
 
+    /// The same solutions, with each wildcard's end as a choice even if only one way is wanted.
+    pub fn choosing_every_end(self) -> Self {
+        Self { chooses_ends: true, ..self }
+    }
+
+    pub fn latest_choice(&self) -> Choice {
+        let ends = &self.path[1..];
+        Choice::Words(match (&self.table, ends.len().checked_sub(1)) {
+            (Some(table), Some(wildcard)) => {
+                let taken = quote(&table.captures(ends)[wildcard]);
+                format!("{} takes {taken}", self.problem.pattern.symbol(wildcard))
+            }
+            _ => format!("text {}", quote(&self.problem.texts[self.path[0]])),
+        })
+    }
+
     /// Whether the chosen text matches, or `None` if that is not known yet.
     fn text_matches(&mut self, budget: &mut Budget) -> Option<bool> {
-        let Instance { pattern, texts, every_way } = &*self.problem;
+        let Instance { pattern, texts, .. } = &*self.problem;
         let index = self.path[0];
         if !self.building.is_under_way() {
             budget.spend(4 + texts[index].len() / 16);
             let may_match = pattern.may_match(&texts[index], |_| {});
-            if !may_match || (pattern.has_only_stars() && !every_way) {
+            if !may_match || (pattern.has_only_stars() && !self.chooses_ends) {
                 return Some(may_match);
             }
         }
@@ -59,7 +81,7 @@ impl Matching {
     /// The next wildcard and the end of the one before it, unless all of them are settled.
     fn next_wildcard(&self) -> Option<(usize, usize)> {
         let ends = self.path.get(1..)?;
-        let is_open = self.problem.every_way && ends.len() < self.problem.pattern.wildcards();
+        let is_open = self.chooses_ends && ends.len() < self.problem.pattern.wildcards();
         is_open.then(|| (ends.len(), ends.last().copied().unwrap_or(0)))
     }
 
@@ -120,6 +142,10 @@ impl Problem for Matching {
             }
         }
         Match { index, captures }
+    }
+
+    fn witness_depth(&self) -> Option<usize> {
+        (!self.problem.every_way && self.path.len() > 1).then_some(1)
     }
 
     fn count_below(&mut self, tally: &mut Tally, budget: &mut Budget) -> Shortcut {
