@@ -13,6 +13,23 @@ const PRINTED_ONLY_IF_SET: [(&str, &str); 5] = [
     ("ModelSolution", "broken_rules"),
 ];
 
+/// The messages around problems and answers. Their JSON leaves out the fields that are not set.
+const ENVELOPES: [&str; 13] = [
+    "SolveRequest",
+    "SolveResponse",
+    "PackedSolution",
+    "Legend",
+    "Progress",
+    "SplitRequest",
+    "ExplainRequest",
+    "ValuesRequest",
+    "SuiteRequest",
+    "SuiteResponse",
+    "ReconcileRequest",
+    "TraceRequest",
+    "TraceResponse",
+];
+
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=clew");
     let descriptors = protox::compile(["clew/v1/solver.proto"], ["."])?;
@@ -28,26 +45,30 @@ fn main() -> Result<(), Box<dyn Error>> {
         .extern_path(".google.protobuf.Struct", "crate::Struct")
         .compile_fds(descriptors)?;
 
-    // Problems and solutions are read and written as JSON; the calls around them are not.
-    let calls = [
-        "SolveRequest",
-        "SolveResponse",
-        "Progress",
-        "ExplainRequest",
-        "ValuesRequest",
-        "SuiteRequest",
-        "ReconcileRequest",
-    ];
-    pbjson_build::Builder::new()
-        .register_descriptors(&encoded)?
-        .exclude(calls.map(|name| format!(".clew.v1.{name}")))
-        .btree_map(["."])
-        .emit_fields()
-        .build(&[".clew.v1"])?;
+    let mut json = pbjson_build::Builder::new();
+    json.register_descriptors(&encoded)?.btree_map(["."]);
     let serde = out_dir.join("clew.v1.serde.rs");
-    let code = omitting_empty_fields(fs::read_to_string(&serde)?)?;
-    fs::write(&serde, sorting_integer_maps(&code)?)?;
+    let envelopes = ENVELOPES.map(|name| format!(".clew.v1.{name}"));
+    json.build(&envelopes)?;
+    let of_envelopes = with_durations(&fs::read_to_string(&serde)?);
+    json.exclude(envelopes).emit_fields().build(&[".clew.v1"])?;
+    let of_contents = sorting_integer_maps(&omitting_empty_fields(fs::read_to_string(&serde)?)?)?;
+    fs::write(&serde, of_envelopes + &of_contents)?;
     Ok(())
+}
+
+/// prost's `Duration` has no JSON form, so these fields go through a wrapper. If the code is not as
+/// expected, it does not compile.
+fn with_durations(code: &str) -> String {
+    let fields = [("time_limit", "timeLimit"), ("elapsed", "elapsed")];
+    fields.iter().fold(code.into(), |code: String, (field, key)| {
+        let read = "map_.next_value::<Option<crate::duration::Json>>()?.map(|json| json.0)";
+        code.replace(&format!("{field}__ = map_.next_value()?"), &format!("{field}__ = {read}"))
+            .replace(
+                &format!("(\"{key}\", v)"),
+                &format!("(\"{key}\", &crate::duration::Json(*v))"),
+            )
+    })
 }
 
 /// To write 64-bit integers as strings, pbjson copies their map into one that has no order.

@@ -3,10 +3,11 @@
 //! These types are promised on the wire only: a later release may add fields and variants to them.
 
 mod data;
+mod duration;
 
 pub use data::{Struct, exact_double, value_of};
 
-/// The `clew.v1` package. Problems and solutions also speak protobuf JSON, through serde.
+/// The `clew.v1` package. Its messages also speak protobuf JSON, through serde.
 #[allow(missing_docs, clippy::all)]
 pub mod v1 {
     tonic::include_proto!("clew.v1");

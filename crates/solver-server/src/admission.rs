@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::body::Body;
+use axum::body::{Body, Bytes, HttpBody};
 use axum::http::HeaderMap;
 use bytesize::ByteSize;
 use http_body_util::BodyExt;
@@ -56,11 +56,29 @@ impl Admission {
         headers: &HeaderMap,
         body: Body,
     ) -> Result<(Ticket, Received), Status> {
-        let receiving = self.receive(body, grpc::declared_encoding(headers)?);
-        tokio::time::timeout(UPLOAD_TIME_LIMIT, receiving).await.map_err(|_| {
-            let message = "the request took over a minute to arrive";
-            status::error(Code::DeadlineExceeded, "DEADLINE_EXCEEDED", message)
-        })?
+        in_time(self.receive(body, grpc::declared_encoding(headers)?)).await
+    }
+
+    /// The same for a body that is not framed, and whose size may be known only at its end.
+    pub async fn admit_unframed(&self, body: Body) -> Result<(Ticket, Bytes), Status> {
+        in_time(self.receive_unframed(body)).await
+    }
+
+    async fn receive_unframed(&self, body: Body) -> Result<(Ticket, Bytes), Status> {
+        let arrived = Instant::now();
+        let call_permit = self.room_for_call()?;
+        let announced = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);
+        let mut size_permit = self.room_for_request(announced)?;
+        let memory = self.memory.part(self.limits.max_memory);
+        let mut upload = Upload { body, bytes: Vec::new(), footprint: Footprint::new(&memory) };
+        while upload.read_more().await? {
+            if upload.bytes.len() > announced {
+                drop(size_permit);
+                size_permit = self.room_for_request(upload.bytes.len())?;
+            }
+        }
+        let ticket = Ticket { arrived, memory, _permits: [call_permit, size_permit] };
+        Ok((ticket, charged_bytes(upload.bytes, upload.footprint)))
     }
 
     async fn receive(&self, body: Body, encoding: Encoding) -> Result<(Ticket, Received), Status> {
@@ -108,6 +126,17 @@ impl Admission {
     }
 }
 
+async fn in_time<T>(receiving: impl Future<Output = Result<T, Status>>) -> Result<T, Status> {
+    tokio::time::timeout(UPLOAD_TIME_LIMIT, receiving).await.map_err(|_| {
+        let message = "the request took over a minute to arrive";
+        status::error(Code::DeadlineExceeded, "DEADLINE_EXCEEDED", message)
+    })?
+}
+
+fn cut_short() -> Status {
+    status::error(Code::InvalidArgument, "INVALID_REQUEST", "the request was cut short")
+}
+
 /// A request that is arriving.
 struct Upload {
     body: Body,
@@ -121,14 +150,19 @@ impl Upload {
         // caller then cannot use up the budget by only announcing large requests.
         self.bytes.reserve_exact(length.saturating_sub(self.bytes.len()));
         while self.bytes.len() < length {
-            let Some(Ok(frame)) = self.body.frame().await else {
-                let message = "the request was cut short";
-                return Err(status::error(Code::InvalidArgument, "INVALID_REQUEST", message));
-            };
-            let data = frame.into_data().unwrap_or_default();
-            self.footprint.add(data.len()).map_err(status::from_engine)?;
-            self.bytes.extend_from_slice(&data);
+            if !self.read_more().await? {
+                return Err(cut_short());
+            }
         }
         Ok(())
+    }
+
+    /// Returns false at the end of the body.
+    async fn read_more(&mut self) -> Result<bool, Status> {
+        let Some(frame) = self.body.frame().await else { return Ok(false) };
+        let data = frame.map_err(|_| cut_short())?.into_data().unwrap_or_default();
+        self.footprint.add(data.len()).map_err(status::from_engine)?;
+        self.bytes.extend_from_slice(&data);
+        Ok(true)
     }
 }

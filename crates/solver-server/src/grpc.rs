@@ -83,7 +83,7 @@ pub async fn require_grpc(
     next: Next,
 ) -> Response {
     const EXPLANATION: &str = "This is a gRPC server. It takes protobuf over HTTP/2, with \
-        `content-type: application/grpc`. To send JSON, use `clew solve` or grpcurl.\n";
+        `content-type: application/grpc`. To send JSON, use grpcurl or the port of --http-listen.\n";
     let is_http2 = request.version() == Version::HTTP_2;
     let code = match is_grpc_with_protobuf(request.headers()) {
         true if is_http2 => return next.run(request).await,
@@ -91,16 +91,28 @@ pub async fn require_grpc(
         false => StatusCode::UNSUPPORTED_MEDIA_TYPE,
     };
     metrics.record_refusal("NOT_GRPC".into());
-    // Answering before the body has come resets the stream, and some clients then drop the answer.
-    let reading = axum::body::to_bytes(request.into_body(), 64 << 10);
-    let _ = tokio::time::timeout(std::time::Duration::from_secs(1), reading).await;
+    discard(request.into_body()).await;
     // Keepalive pings watch over HTTP/2 connections only, so no other may stay open.
     (code, (!is_http2).then_some([(CONNECTION, "close")]), EXPLANATION).into_response()
 }
 
-fn is_grpc_with_protobuf(headers: &HeaderMap) -> bool {
+/// Answering before the body has come resets the stream, and some clients then drop the answer.
+pub async fn discard(body: Body) {
+    let reading = axum::body::to_bytes(body, 64 << 10);
+    let _ = tokio::time::timeout(std::time::Duration::from_secs(1), reading).await;
+}
+
+/// The content type without its parameters, in lower case.
+pub fn media_type(headers: &HeaderMap) -> String {
     let content_type = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
-    let media_type = content_type.and_then(|value| value.split(';').next()).unwrap_or_default();
+    content_type
+        .and_then(|value| value.split(';').next())
+        .unwrap_or_default()
+        .trim()
+        .to_ascii_lowercase()
+}
+
+fn is_grpc_with_protobuf(headers: &HeaderMap) -> bool {
     let known = ["application/grpc", "application/grpc+proto", "application/grpc+protobuf"];
-    known.iter().any(|known| media_type.trim().eq_ignore_ascii_case(known))
+    known.contains(&&*media_type(headers))
 }

@@ -11,6 +11,7 @@ mod encoding;
 mod explain;
 mod goal;
 mod grpc;
+mod http;
 mod kinds;
 mod listener;
 mod metrics;
@@ -26,8 +27,10 @@ mod status;
 mod suite;
 #[cfg(test)]
 mod tests;
+mod trace;
 mod values;
 
+pub use http::{Backend, local_backend, serve_page};
 pub use kinds::model::{outline, source_outline};
 pub use serve::serve;
 pub use service::Solver;

@@ -3,6 +3,8 @@
 use anyhow::{Context, Result};
 use axum::middleware::from_fn_with_state;
 use axum::serve::Listener as _;
+use futures_util::TryFutureExt;
+use futures_util::future::OptionFuture;
 use solver_proto::v1::solver_service_server::SERVICE_NAME;
 use tokio_util::sync::CancellationToken;
 use tonic::codec::CompressionEncoding::Gzip;
@@ -12,6 +14,7 @@ use tonic_health::server::HealthReporter;
 
 use crate::auth::require_token;
 use crate::grpc::require_grpc;
+use crate::http::{self, Gateway, Guard};
 use crate::listener::Listener;
 use crate::signal::end_of_input;
 use crate::{Settings, Solver};
@@ -26,6 +29,7 @@ pub async fn serve(settings: Settings) -> Result<()> {
     let shutdown = CancellationToken::new();
     let solver = Solver::new(settings.limits, shutdown.clone());
     let metrics = solver.metrics.clone();
+    let admission = solver.admission.clone();
 
     let (health, health_service) = tonic_health::server::health_reporter();
     report_health(&health, ServingStatus::Serving).await;
@@ -35,9 +39,11 @@ pub async fn serve(settings: Settings) -> Result<()> {
         .add_service(reflection().build_v1()?.accept_compressed(Gzip))
         .add_service(reflection().build_v1alpha()?.accept_compressed(Gzip))
         .into_axum_router();
-    if let Some(token) = token {
+    if let Some(token) = token.clone() {
         router = router.layer(from_fn_with_state((token, metrics.clone()), require_token));
     }
+    let backend = http::local_backend(router.clone().into());
+    let gateway = Gateway { backend, admission, token, metrics: metrics.clone() };
     let router = router.layer(from_fn_with_state(metrics.clone(), require_grpc));
 
     let mut server = Server::builder()
@@ -47,6 +53,7 @@ pub async fn serve(settings: Settings) -> Result<()> {
         .http2_keepalive_timeout(Some(settings.keepalive.saturating_mul(2)))
         // `Admission` refuses excess calls with a reason. A limit on streams would queue them.
         .max_concurrent_streams(None);
+    let http_server = server.clone();
     if let Some(tls) = tls {
         server = server.tls_config(tls).context("cannot use the TLS certificate and key")?;
     }
@@ -59,6 +66,17 @@ pub async fn serve(settings: Settings) -> Result<()> {
         tracing::info!(address = %listener.local_addr()?, "serving metrics");
         tokio::spawn(axum::serve(listener, metrics.router()).into_future());
     }
+    let mut serving_http = None;
+    if let Some(address) = settings.http_listen {
+        let tls =
+            settings.security.tls_for_http().context("cannot use the TLS certificate and key")?;
+        let allowed_origins = settings.http_allow_origin.into();
+        let guard = Guard { is_loopback: address.ip().is_loopback(), allowed_origins, metrics };
+        let router = gateway.router(guard, axum::Router::new());
+        let listener = Listener::bind(address).await?;
+        tracing::info!(address = %listener.local_addr()?, "serving HTTP");
+        serving_http = Some(http::serve(http_server, router, listener, tls, shutdown.clone()));
+    }
     let listener = Listener::bind(settings.listen).await?;
     if is_exposed {
         tracing::warn!(
@@ -70,6 +88,9 @@ pub async fn serve(settings: Settings) -> Result<()> {
     let serving = server
         .add_routes(router.into())
         .serve_with_incoming_shutdown(listener.into_stream(), shutdown.cancelled());
+    let serving = futures_util::future::try_join(serving.err_into(), async {
+        OptionFuture::from(serving_http).await.unwrap_or(Ok(()))
+    });
     let draining = async {
         tokio::select! {
             () = signal => {}
@@ -83,7 +104,7 @@ pub async fn serve(settings: Settings) -> Result<()> {
         tracing::warn!("the drain limit passed with calls still open");
     };
     tokio::select! {
-        served = serving => served?,
+        served = serving => { served?; }
         () = draining => {}
     }
     Ok(())

@@ -22,7 +22,7 @@ use crate::charged::Charged;
 use crate::grpc::{self, Responses};
 use crate::metrics::Metrics;
 use crate::request::{Envelope, Received, find_problem};
-use crate::{Limits, explain, kinds, reconcile, solve, split, status, suite, values};
+use crate::{Limits, explain, kinds, reconcile, solve, split, status, suite, trace, values};
 
 /// The envelope of a request up to this size is read in microseconds, so it skips the pool.
 const MAX_INLINE_REQUEST: usize = 4 << 10;
@@ -33,7 +33,7 @@ pub struct Solver {
     pub(crate) pool: Pool,
     pub(crate) metrics: Metrics,
     pub(crate) shutdown: CancellationToken,
-    admission: Admission,
+    pub(crate) admission: Arc<Admission>,
 }
 
 #[derive(Clone, Copy)]
@@ -44,11 +44,19 @@ pub(crate) enum Method {
     Values,
     Suite,
     Reconcile,
+    Trace,
 }
 
 impl Method {
-    const ALL: [Self; 6] =
-        [Self::Solve, Self::Split, Self::Explain, Self::Values, Self::Suite, Self::Reconcile];
+    pub const ALL: [Self; 7] = [
+        Self::Solve,
+        Self::Split,
+        Self::Explain,
+        Self::Values,
+        Self::Suite,
+        Self::Reconcile,
+        Self::Trace,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -58,13 +66,14 @@ impl Method {
             Self::Values => "Values",
             Self::Suite => "Suite",
             Self::Reconcile => "Reconcile",
+            Self::Trace => "Trace",
         }
     }
 
     /// The numbers of the request's lists, which are decoded later with its problem.
     fn deferred_fields(self) -> &'static [u32] {
         match self {
-            Self::Solve | Self::Split | Self::Explain | Self::Values => &[],
+            Self::Solve | Self::Split | Self::Explain | Self::Values | Self::Trace => &[],
             Self::Suite => &[suite::KEEP],
             Self::Reconcile => &reconcile::LISTS,
         }
@@ -76,7 +85,7 @@ impl Solver {
     pub fn new(limits: Limits, shutdown: CancellationToken) -> Self {
         let threads = limits.compute_threads.or_else(|| thread::available_parallelism().ok());
         let pool = Pool::new(threads.map_or(1, NonZeroUsize::get));
-        let admission = Admission::new(limits.clone());
+        let admission = Arc::new(Admission::new(limits.clone()));
         Self { limits, pool, metrics: Metrics::new(), shutdown, admission }
     }
 
@@ -93,7 +102,11 @@ impl Solver {
         Routes::default().into_axum_router().merge(router.with_state(Arc::new(self))).into()
     }
 
-    async fn handle(&self, method: Method, request: Request) -> Result<Responses, Status> {
+    async fn handle(
+        self: &Arc<Self>,
+        method: Method,
+        request: Request,
+    ) -> Result<Responses, Status> {
         match method {
             Method::Solve => {
                 let (call, request) = self.begin(method, request).await?;
@@ -117,6 +130,10 @@ impl Solver {
             Method::Suite => {
                 let (call, request) = self.begin(method, request).await?;
                 suite::start(self, call, request).await
+            }
+            Method::Trace => {
+                let (call, request) = self.begin(method, request).await?;
+                trace::start(self.clone(), call, request).await
             }
             Method::Reconcile => {
                 let (mut call, request) = self.begin(method, request).await?;
@@ -180,7 +197,7 @@ async fn open<R: Message + Default>(
     let kind = match method {
         Method::Explain | Method::Values | Method::Suite => "model",
         Method::Reconcile => "statement",
-        Method::Solve | Method::Split => {
+        Method::Solve | Method::Split | Method::Trace => {
             let problem = find_problem(&envelope.encoded, &meter.scoped()).await?;
             problem.map_or("none", |problem| kinds::name(&problem.kind))
         }

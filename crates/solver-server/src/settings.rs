@@ -6,6 +6,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use axum::http::{HeaderValue, Uri};
 use bytesize::ByteSize;
 use clap::{Args, Parser, ValueEnum};
 use solver_core::Memory;
@@ -21,6 +22,14 @@ pub struct Settings {
     /// The address to serve gRPC on.
     #[arg(long, env = "CLEW_LISTEN", value_name = "IP:PORT", default_value = "127.0.0.1:50051")]
     pub listen: SocketAddr,
+
+    /// Also serve every method as JSON over HTTP, and as gRPC-Web, on this address.
+    #[arg(long, env = "CLEW_HTTP_LISTEN", value_name = "IP:PORT")]
+    pub http_listen: Option<SocketAddr>,
+
+    /// Let the pages of this site call that address, such as https://app.example.com.
+    #[arg(long, env = "CLEW_HTTP_ALLOW_ORIGIN", value_name = "ORIGIN", value_delimiter = ',', value_parser = origin, requires = "http_listen")]
+    pub http_allow_origin: Vec<HeaderValue>,
 
     /// Serve Prometheus metrics at /metrics on this address.
     #[arg(long, env = "CLEW_METRICS_LISTEN", value_name = "IP:PORT")]
@@ -56,9 +65,9 @@ pub struct Settings {
 impl Settings {
     /// Whether other machines could call without proving who they are.
     pub(crate) fn is_exposed(&self, token: Option<&str>) -> bool {
-        !(token.is_some()
-            || self.security.tls_client_ca.is_some()
-            || self.listen.ip().is_loopback())
+        let is_private =
+            self.http_listen.iter().chain([&self.listen]).all(|it| it.ip().is_loopback());
+        !(token.is_some() || self.security.tls_client_ca.is_some() || is_private)
     }
 }
 
@@ -157,6 +166,20 @@ pub(crate) struct Security {
     /// Require the bearer token in this file. CLEW_TOKEN may hold the token itself instead.
     #[arg(long, env = "CLEW_TOKEN_FILE", value_name = "FILE")]
     pub token_file: Option<PathBuf>,
+}
+
+/// An origin as browsers write it: in lower case, with no slash and no default port.
+fn origin(text: &str) -> Result<HeaderValue, String> {
+    let normalised = || {
+        let uri: Uri = text.trim().to_ascii_lowercase().parse().ok()?;
+        let (scheme, site) = (uri.scheme_str()?, uri.authority()?.as_str());
+        let site =
+            site.strip_suffix(if scheme == "https" { ":443" } else { ":80" }).unwrap_or(site);
+        let is_plain = uri.path_and_query()? == "/" && !site.contains(['*', '@']);
+        format!("{scheme}://{site}").try_into().ok().filter(|_| is_plain)
+    };
+    normalised()
+        .ok_or_else(|| "an origin is a scheme and one host, such as https://app.example.com".into())
 }
 
 fn bytes(text: &str) -> Result<usize, String> {

@@ -1,5 +1,7 @@
 //! Solutions that are a list of positions: those of every kind but models, FlatZinc and wildcards.
 
+use std::sync::Arc;
+
 use solver_core::Decimal;
 
 use super::writer::Writer;
@@ -25,7 +27,7 @@ const FIRST_TOTAL: u32 = 3;
 
 pub struct ListEncoder {
     pub kind: ListKind,
-    pub ids: Ids,
+    pub ids: Arc<Ids>,
     pub form: Form,
 }
 

@@ -39,6 +39,11 @@ pub enum Form {
     Packed { most_legend_bytes: usize },
 }
 
+/// The solution that a named one is.
+pub fn decode_message(encoded: &EncodedSolution) -> Option<Solution> {
+    SolveResponse::decode(&encoded[..]).ok()?.solutions.pop()
+}
+
 /// For a kind whose solutions are mostly text of their own, and gain nothing from a faster way.
 pub fn encode_message(solution: solution::Kind) -> EncodedSolution {
     let solutions = vec![Solution { kind: Some(solution) }];

@@ -18,7 +18,7 @@ fn lists_equal_the_generated_encoding() {
     let names = Vec::from_iter((0..300).map(|length| "é".repeat(length)));
     let encoder = |kind, names: &[String], form| {
         let ids = Meter::run(async |meter| Ids::new(names, |name| name, meter).await);
-        ListEncoder { kind, ids, form }
+        ListEncoder { kind, ids: ids.into(), form }
     };
     let totals = [Decimal::new(-150, 2), Decimal::ZERO];
     let [first, second] = totals.map(|total| total.to_string());

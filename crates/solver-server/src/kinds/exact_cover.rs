@@ -16,6 +16,6 @@ pub async fn check(
     let Cover { primary, secondary, .. } = problem;
     let cover = ExactCover::prepare(primary, secondary, problem.options(), meter).await?;
     let ids = Ids::new(&problem.ids, |id| id, meter).await;
-    let encoder = ListEncoder { kind: ListKind::ExactCover, ids, form };
-    Ok(Checked::new(cover, meter, move |indices| encoder.encode(&indices, &[])))
+    let encoder = ListEncoder { kind: ListKind::ExactCover, ids: ids.into(), form };
+    Ok(Checked::of_lists(cover, encoder, meter))
 }

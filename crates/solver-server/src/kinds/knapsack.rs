@@ -28,8 +28,9 @@ pub async fn check(
     let knapsack = Knapsack::prepare(&items, capacity, min_value, meter).await?;
     let objective = Some(Objective { scale: knapsack.value_scale(), minimizing: false });
     let ids = Ids::new(&problem.items, |item| &item.id, meter).await;
-    let encoder = ListEncoder { kind: ListKind::Knapsack, ids, form };
+    let encoder = ListEncoder { kind: ListKind::Knapsack, ids: ids.into(), form };
+    let ids = encoder.ids.clone();
     let render =
         move |Packing { indices, weight, value, .. }| encoder.encode(&indices, &[weight, value]);
-    Ok(Checked { objective, ..Checked::new(knapsack, meter, render) })
+    Ok(Checked { objective, ids, ..Checked::new(knapsack, meter, render) })
 }

@@ -14,11 +14,12 @@ use std::sync::Arc;
 use axum::body::Bytes;
 use solver_core::problems::Scale;
 use solver_core::{Decimal, Error, InvalidProblem, Meter, Score, Searchable, Setup, Tree, quote};
+use solver_core::{Goal, Memory, Trace};
 use solver_proto::v1::problem::Kind;
 use tonic::Status;
 
 use crate::charged::Charged;
-use crate::encoding::{EncodedSolution, Form};
+use crate::encoding::{EncodedSolution, Form, Ids, ListEncoder};
 use crate::request::{Cover, EncodedProblem, decode, find_problem};
 use crate::status;
 
@@ -28,6 +29,9 @@ pub struct Checked {
     pub objective: Option<Objective>,
     /// What must be sent before its packed solutions, as an encoded `SolveResponse`.
     pub legend: Option<Vec<u8>>,
+    /// What a trace calls its items, and their groups.
+    pub ids: Arc<Ids>,
+    pub groups: Ids,
 }
 
 /// The name of the kind's field in `Problem`.
@@ -87,7 +91,23 @@ impl Checked {
         render: impl Fn(P::Solution) -> EncodedSolution + Send + Sync + 'static,
     ) -> Self {
         let rendered = Charged::new(Rendered { problem, render: Box::new(render) }, meter);
-        Self { search: Box::new(Shared(Arc::new(rendered))), objective: None, legend: None }
+        Self {
+            search: Box::new(Shared(Arc::new(rendered))),
+            objective: None,
+            legend: None,
+            ids: Arc::default(),
+            groups: Ids::default(),
+        }
+    }
+
+    /// The same, for a kind whose solutions are nothing but a list of its items.
+    fn of_lists<P: Searchable<Solution = Vec<u32>>>(
+        problem: P,
+        encoder: ListEncoder,
+        meter: &Meter,
+    ) -> Self {
+        let ids = encoder.ids.clone();
+        Self { ids, ..Self::new(problem, meter, move |positions| encoder.encode(&positions, &[])) }
     }
 }
 
@@ -113,6 +133,11 @@ impl<P: Searchable + 'static> Searchable for Shared<P> {
     fn tree(&self, setup: &Setup) -> Result<Tree<EncodedSolution>, Error> {
         let shared = self.0.clone();
         Ok(self.0.problem.tree(setup)?.map(move |found| (shared.render)(found)))
+    }
+
+    fn trace(&self, goal: Goal, memory: &Memory) -> Result<Trace<EncodedSolution>, Error> {
+        let shared = self.0.clone();
+        Ok(self.0.problem.trace(goal, memory)?.map(move |found| (shared.render)(found)))
     }
 }
 

@@ -12,8 +12,8 @@ pub async fn check_permutations(
 ) -> Result<Checked, InvalidProblem> {
     let orders = Permutations::new(&problem.items, problem.size.map(|size| size as usize))?;
     let ids = Ids::even_if_empty(&problem.items, |item| item, meter).await;
-    let encoder = ListEncoder { kind: ListKind::Permutations, ids, form };
-    Ok(Checked::new(ByPosition(orders), meter, move |items| encoder.encode(&items, &[])))
+    let encoder = ListEncoder { kind: ListKind::Permutations, ids: ids.into(), form };
+    Ok(Checked::of_lists(ByPosition(orders), encoder, meter))
 }
 
 pub async fn check_combinations(
@@ -24,6 +24,6 @@ pub async fn check_combinations(
     let max_size = problem.max_size.map(|size| size as usize);
     let subsets = Combinations::new(&problem.items, problem.min_size as usize, max_size)?;
     let ids = Ids::even_if_empty(&problem.items, |item| item, meter).await;
-    let encoder = ListEncoder { kind: ListKind::Combinations, ids, form };
-    Ok(Checked::new(ByPosition(subsets), meter, move |items| encoder.encode(&items, &[])))
+    let encoder = ListEncoder { kind: ListKind::Combinations, ids: ids.into(), form };
+    Ok(Checked::of_lists(ByPosition(subsets), encoder, meter))
 }

@@ -16,6 +16,6 @@ pub async fn check(
     let placed = pairs(&problem.placed);
     let blocked = pairs(&problem.blocked);
     let queens = Queens::prepare(problem.n, &placed, &blocked, meter).await?;
-    let encoder = ListEncoder { kind: ListKind::Queens, ids: Ids::default(), form };
-    Ok(Checked::new(queens, meter, move |columns| encoder.encode(&columns, &[])))
+    let encoder = ListEncoder { kind: ListKind::Queens, ids: Ids::default().into(), form };
+    Ok(Checked::of_lists(queens, encoder, meter))
 }

@@ -25,8 +25,11 @@ pub async fn check(
     }
     let subset_sum = SubsetSum::prepare(&entries, target, meter).await?;
     let ids = Ids::new(&problem.entries, |entry| &entry.id, meter).await;
-    let encoder = ListEncoder { kind: ListKind::SubsetSum, ids, form };
-    Ok(Checked::new(subset_sum, meter, move |Subset { indices, total, difference, .. }| {
+    let encoder = ListEncoder { kind: ListKind::SubsetSum, ids: ids.into(), form };
+    let ids = encoder.ids.clone();
+    let groups = Ids::new(&problem.entries, |entry| &entry.group, meter).await;
+    let render = move |Subset { indices, total, difference, .. }| {
         encoder.encode(&indices, &[total, difference])
-    }))
+    };
+    Ok(Checked { ids, groups, ..Checked::new(subset_sum, meter, render) })
 }
