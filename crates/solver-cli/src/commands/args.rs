@@ -2,7 +2,7 @@
 
 use clap::{Parser, Subcommand};
 
-use super::{reconcile, suite};
+use super::{reconcile, suite, web};
 use crate::input::kinds::{
     exact_cover, flatzinc, knapsack, multiset, queens, subset_sum, wildcard,
 };
@@ -81,6 +81,9 @@ pub enum Command {
         after_help = "Examples:\n  clew suite examples/browsers.pict --format csv > suite.csv\n  clew suite examples/browsers.pict --keep suite.csv --strength 3 --time-limit 10s"
     )]
     Suite(suite::Args),
+    /// Open a page in your browser, to edit problems and watch their searches
+    #[command(after_help = "Example:\n  clew web --server localhost:50051")]
+    Web(web::Args),
     /// Ask a server whether it is serving; exits 0 if it is, and 1 if not
     #[command(after_help = "Example:\n  clew health --server localhost:50051")]
     Health,

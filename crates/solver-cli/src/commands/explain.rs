@@ -24,6 +24,6 @@ pub async fn explain(input: Input, args: &SearchArgs, connection: &ConnectionArg
     let answer = call_until_answered(&mut client, deadline, call).await;
     let response =
         answer.map_err(|error| locate(error, input.origin.as_ref()))?.unwrap_or(undecided);
-    explanation::print(&response, args.format)?;
+    explanation::print(&response, args.format()?)?;
     Ok(explanation::announce(&response))
 }

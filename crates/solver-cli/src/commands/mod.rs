@@ -8,7 +8,9 @@ mod lines;
 mod reconcile;
 mod search;
 mod suite;
+mod trace;
 mod values;
+mod web;
 
 use std::io::{self, Write};
 
@@ -22,8 +24,24 @@ pub use args::Cli;
 use args::Command;
 
 pub async fn run(Cli { command, mut search, connection }: Cli) -> Result<Exit> {
+    if !search.trace {
+        search.format()?;
+    }
     let input = match command {
         Command::Health
+        | Command::Web(_)
+        | Command::Explain(_)
+        | Command::Values(_)
+        | Command::Suite(_)
+        | Command::Reconcile(_)
+        | Command::Completions { .. }
+        | Command::Flatzinc(flatzinc::Args { install: Some(_), .. })
+            if search.trace =>
+        {
+            bail!("--trace needs a command that searches one tree, such as solve or queens")
+        }
+        Command::Health
+        | Command::Web(_)
         | Command::Reconcile(_)
         | Command::Completions { .. }
         | Command::Flatzinc(flatzinc::Args { install: Some(_), .. })
@@ -53,9 +71,13 @@ pub async fn run(Cli { command, mut search, connection }: Cli) -> Result<Exit> {
         Command::Suite(args) if search.print_problem => args.into_problem()?,
         Command::Suite(args) => return suite::suite(args, &search, &connection).await,
         Command::Reconcile(args) => return reconcile::reconcile(*args, &search, &connection).await,
+        Command::Web(args) => return web::web(args, &search, &connection).await,
         Command::Health => return health::health(&connection).await,
         Command::Completions { shell } => return print_completions(shell),
     };
+    if search.trace {
+        return trace::trace(input, &search, &connection).await;
+    }
     if search.print_problem {
         return search::print_problem(input);
     }

@@ -27,7 +27,7 @@ pub async fn reconcile(
     let answer = call_until_answered(&mut client, deadline, call).await;
     let locate = |error| origins.iter().fold(error, |error, origin| locate(error, Some(origin)));
     let matches = answer.map_err(locate)?.map_or_else(|_| undecided(&request), |it| it.matches);
-    reconciliation::print(&request, &matches, search.format)?;
+    reconciliation::print(&request, &matches, search.format()?)?;
     Ok(reconciliation::announce(&matches))
 }
 

@@ -51,7 +51,7 @@ pub async fn suite(args: Args, search: &SearchArgs, connection: &ConnectionArgs)
         ..SuiteRequest::default()
     };
     let view = views::view(&problem);
-    let mut printer = Printer::new(search.format, 0);
+    let mut printer = Printer::new(search.format()?, 0);
     let deadline = deadline_after(search.time_limit);
     let (outcome, coverage) = loop {
         request.keep = kept.rows();

@@ -24,6 +24,6 @@ pub async fn values(input: Input, args: &SearchArgs, connection: &ConnectionArgs
     let answer = call_until_answered(&mut client, deadline, call).await;
     let response =
         answer.map_err(|error| locate(error, input.origin.as_ref()))?.unwrap_or(undecided);
-    values::print(&response, &model, args.format)?;
+    values::print(&response, &model, args.format()?)?;
     Ok(values::announce(&response, count))
 }

@@ -7,12 +7,12 @@ mod progress;
 pub mod reconciliation;
 pub mod suite;
 pub mod text;
+pub mod trace;
 pub mod values;
 pub mod views;
 
 use std::io::{self, BufWriter, Stdout, Write};
 
-use clap::ValueEnum;
 use prost::bytes::Bytes;
 use solver_proto::v1::Solution;
 
@@ -30,7 +30,7 @@ pub enum Exit {
     Stopped = 3,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
     Text,
     Json,

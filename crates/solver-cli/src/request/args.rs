@@ -4,11 +4,12 @@ use std::num::{NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
-use clap::Args;
+use anyhow::{Result, bail, ensure};
+use clap::{Args, ValueEnum};
 use solver_proto::v1::Goal;
 
 use crate::output::Format;
+use crate::output::trace::TraceFormat;
 use crate::run::Shard;
 
 #[derive(Args)]
@@ -90,9 +91,12 @@ pub struct SearchArgs {
     /// Vary the random choices of --any, --best, --top, --sample and suite [default: 0]
     #[arg(long, global = true, value_name = "N")]
     pub seed: Option<u64>,
-    /// How to print solutions
+    /// Print the decision tree instead of the solutions; --limit then counts its nodes [default: 1000]
+    #[arg(long, global = true)]
+    pub trace: bool,
+    /// How to print solutions; dot is for --trace, and Graphviz draws it
     #[arg(long, global = true, default_value = "text", ignore_case = true)]
-    pub format: Format,
+    format: FormatName,
     /// Do not search, but print the problem as JSON, for `clew solve`, `clew-dask` or any client
     #[arg(long, global = true)]
     pub print_problem: bool,
@@ -100,7 +104,62 @@ pub struct SearchArgs {
     pub goal: GoalArgs,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum FormatName {
+    Text,
+    Json,
+    Csv,
+    Dot,
+}
+
 impl SearchArgs {
+    /// That of anything but a trace.
+    pub fn format(&self) -> Result<Format> {
+        Ok(match self.format {
+            FormatName::Text => Format::Text,
+            FormatName::Json => Format::Json,
+            FormatName::Csv => Format::Csv,
+            FormatName::Dot => bail!("--format dot needs --trace"),
+        })
+    }
+
+    /// Refuses the flags that mean nothing to a trace, and gives its format.
+    pub fn trace_format(&self) -> Result<TraceFormat> {
+        ensure!(
+            matches!(self.goal.goal()?, None | Some(Goal::All | Goal::Any | Goal::Best)),
+            "of the goals, --trace takes only --all, --any and --best"
+        );
+        let is_whole = self.shard.is_none() && self.checkpoint.is_none();
+        ensure!(
+            is_whole
+                && self.seed.is_none()
+                && self.threads.is_none_or(|it| it == 1)
+                && !self.print_problem,
+            "of the search flags, --trace takes only --limit, --time-limit, --format and --threads 1"
+        );
+        Ok(match self.format {
+            FormatName::Text => TraceFormat::Text,
+            FormatName::Json => TraceFormat::Json,
+            FormatName::Dot => TraceFormat::Dot,
+            FormatName::Csv => bail!("a trace has no CSV; its formats are text, json and dot"),
+        })
+    }
+
+    /// For a command that does not search by itself.
+    pub fn allow_none(&self, command: &str) -> Result<()> {
+        let is_plain =
+            self.goal.goal()?.is_none() && !self.steers_search() && self.format()? == Format::Text;
+        ensure!(
+            is_plain && self.seed.is_none() && self.time_limit.is_none(),
+            "{command} takes no search flags"
+        );
+        Ok(())
+    }
+
+    pub fn is_text(&self) -> bool {
+        matches!(self.format, FormatName::Text)
+    }
+
     /// Refuses the flags that mean nothing to a command with a single answer.
     pub fn allow_only_time_limit_and_format(&self, command: &str) -> Result<()> {
         ensure!(
@@ -155,6 +214,7 @@ impl SearchArgs {
             checkpoint,
             seed: _,
             time_limit: _,
+            trace: _,
             format: _,
             print_problem: _,
         } = self;

@@ -55,6 +55,6 @@ pub fn plan(
         time_limit: args.time_limit,
         shard: args.shard,
         checkpoint: args.checkpoint.clone(),
-        format: args.format,
+        format: args.format()?,
     })
 }

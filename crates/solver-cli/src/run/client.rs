@@ -7,17 +7,16 @@ use std::{env, fs};
 use anyhow::{Context, Result, anyhow, bail};
 use prost::Message;
 use solver_proto::v1::solver_service_client::SolverServiceClient;
-use solver_server::{Limits, Solver};
+use solver_server::{Backend, Limits, Solver, local_backend};
 use tokio_util::sync::CancellationToken;
 use tonic::body::Body;
 use tonic::client::Grpc;
+use tonic::codegen::http::Request;
 use tonic::codegen::http::header::{AUTHORIZATION, HeaderValue};
 use tonic::codegen::http::uri::PathAndQuery;
-use tonic::codegen::http::{Request, Response};
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity};
 use tonic::{Status, Streaming};
 use tonic_prost::ProstCodec;
-use tower::util::BoxCloneService;
 use tower::{BoxError, ServiceExt};
 
 use super::signals::watch_signals;
@@ -48,14 +47,13 @@ pub struct ConnectionArgs {
     pub token_file: Option<PathBuf>,
 }
 
-type Service = BoxCloneService<Request<Body>, Response<Body>, Status>;
-pub type Stub = SolverServiceClient<Service>;
+pub type Stub = SolverServiceClient<Backend>;
 
 #[derive(Clone)]
 pub struct Client {
     pub stub: Stub,
-    /// The same connection, for [`Client::stream`].
-    grpc: Grpc<Service>,
+    /// The same connection, for [`Client::stream`] and for the page.
+    pub service: Backend,
     /// `None` for the service in this process.
     pub address: Option<String>,
     /// Cancelled when the user asks to stop.
@@ -70,12 +68,7 @@ impl Client {
         let stop = watch_signals()?;
         let address = args.server.clone().filter(|address| !address.is_empty());
         let service = match &address {
-            None => {
-                let solver = Solver::new(Limits::embedded()?, stop.clone()).into_service();
-                BoxCloneService::new(ServiceExt::<Request<Body>>::map_err(solver, |never| {
-                    match never {}
-                }))
-            }
+            None => local_backend(Solver::new(Limits::embedded()?, stop.clone()).into_service()),
             Some(address) => {
                 let token = token(args)?;
                 let authorise = move |mut request: Request<Body>| {
@@ -83,14 +76,11 @@ impl Client {
                     request
                 };
                 let channel = channel(address, args)?.map_request(authorise);
-                BoxCloneService::new(
-                    channel.map_err(|error| Status::from_error(BoxError::from(error))),
-                )
+                Backend::new(channel.map_err(|error| Status::from_error(BoxError::from(error))))
             }
         };
-        let grpc = Grpc::new(service.clone()).max_decoding_message_size(usize::MAX);
-        let stub = SolverServiceClient::new(service).max_decoding_message_size(usize::MAX);
-        Ok(Self { stub, grpc, address, stop, was_reached: false })
+        let stub = SolverServiceClient::new(service.clone()).max_decoding_message_size(usize::MAX);
+        Ok(Self { stub, service, address, stop, was_reached: false })
     }
 
     /// Calls a method that streams. Unlike the stub, it can leave packed solutions encoded.
@@ -100,9 +90,9 @@ impl Client {
         request: impl Message + 'static,
     ) -> Result<Streaming<R>, Status> {
         let path = PathAndQuery::from_static(path);
-        self.grpc.ready().await?;
-        let call =
-            self.grpc.server_streaming(tonic::Request::new(request), path, ProstCodec::default());
+        let mut grpc = Grpc::new(self.service.clone()).max_decoding_message_size(usize::MAX);
+        grpc.ready().await?;
+        let call = grpc.server_streaming(tonic::Request::new(request), path, ProstCodec::default());
         Ok(call.await?.into_inner())
     }
 }

@@ -9,7 +9,6 @@ use solver_proto::v1::problem::Kind;
 use solver_proto::v1::{FlatzincProblem, Goal};
 
 use crate::input::{self, Input};
-use crate::output::Format;
 use crate::output::views::flatzinc::{Outputs, Protocol};
 use crate::request::{SearchArgs, has_objective};
 
@@ -68,7 +67,7 @@ impl Args {
             wants_improvements: wants_several || self.intermediate,
             has_statistics: self.statistics,
             is_verbose: self.verbose,
-            is_text: search.format == Format::Text,
+            is_text: search.is_text(),
         };
         Ok(Input {
             view: Some(Box::new(Outputs { protocol: Some(protocol) })),
