@@ -1,4 +1,5 @@
-# Three replicas behind a balancer on 127.0.0.1:50051. For five: docker compose up --scale server=5
+# Three replicas behind a balancer on 127.0.0.1: gRPC on 50051, and HTTP on 8080.
+# For five: docker compose up --scale server=5
 #
 # Neither service depends on the other, so they stop together, and the balancer is still there to
 # pass on each search's last cursor.
@@ -26,13 +27,17 @@ services:
       replicas: 3
     environment:
       - CLEW_TOKEN
+      - CLEW_HTTP_LISTEN=0.0.0.0:8080
+      - CLEW_HTTP_ALLOW_ORIGIN
       # haproxy answers no ping while a reader is paused.
       - CLEW_KEEPALIVE=1h
 
   balancer:
     <<: *confined
     image: ${HAPROXY_IMAGE:-haproxy:3.4}
-    ports: ["127.0.0.1:${CLEW_PORT:-50051}:50051"]
+    ports:
+      - "127.0.0.1:${CLEW_PORT:-50051}:50051"
+      - "127.0.0.1:${CLEW_HTTP_PORT:-8080}:8080"
     volumes: ["./deploy/haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro"]
     stop_signal: SIGUSR1
     # With no replica up, Docker would ask the outside world who `server` is.

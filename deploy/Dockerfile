@@ -13,6 +13,7 @@ FROM ${RUNTIME_IMAGE}
 COPY --from=build /usr/local/bin/clew /usr/local/bin/clew-server /usr/local/bin/
 USER 65532:65532
 ENV CLEW_LISTEN=0.0.0.0:50051
-EXPOSE 50051
+# The second is for CLEW_HTTP_LISTEN=0.0.0.0:8080.
+EXPOSE 50051 8080
 HEALTHCHECK --interval=5s --timeout=6s --start-period=5s CMD ["clew", "health"]
 ENTRYPOINT ["clew-server"]

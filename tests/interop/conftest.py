@@ -50,6 +50,31 @@ def minizinc(binaries, tmp_path_factory):
     return partial(run, "minizinc", "--solver", folder / "clew.msc", timeout=200)
 
 
+def addresses_in(log):
+    events = map(json.loads, log.split("\n")[:-1])
+    return {event["message"]: event.get("address") for event in events}
+
+
+def make_certificate(folder):
+    """For 127.0.0.1. `clew.pem` has it together with `key.pem`."""
+    certificate = folder / "certificate.pem"
+    key = folder / "key.pem"
+    run(
+        *"openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=clew".split(),
+        *("-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"),
+        *("-out", certificate, "-keyout", key),
+    )
+    (folder / "clew.pem").write_text(certificate.read_text() + key.read_text())
+    return certificate
+
+
+def count_with_curl(url, *flags):
+    """The number of ways to place 8 queens, as the JSON port tells it."""
+    request = json.dumps({"problem": {"queens": {"n": 8}}, "goal": "GOAL_COUNT"})
+    lines = run("curl", "-sS", "--noproxy", "*", *flags, "--json", request, f"{url}/v1/solve")
+    return json.loads(lines.splitlines()[-1])["progress"]["count"]
+
+
 @pytest.fixture
 def start_server(binaries, tmp_path):
     """Starts servers on loopback. Each is a process with an `address`, and its calls' `endings`."""
@@ -61,10 +86,11 @@ def start_server(binaries, tmp_path):
         with open(log, "w") as file:
             process = subprocess.Popen(command, stderr=file)
         processes.append(process)
-        while "\n" not in log.read_text():
+        while not (ports := addresses_in(log.read_text())).get("listening"):
             with pytest.raises(subprocess.TimeoutExpired):
                 process.wait(0.02)
-        process.address = json.loads(log.read_text().splitlines()[0])["address"]
+        process.address = ports["listening"]
+        process.http_address = ports.get("serving HTTP")
         process.endings = lambda: re.findall(r'"ending":"(\w+)"', log.read_text())
         return process
 

@@ -1,6 +1,6 @@
 """Problems for the Python clients' tests, with answers that owe nothing to Clew."""
 
-QUEENS = {8: 92, 12: 14200, 13: 73712, 14: 365596, 16: 14772512, 17: 95815104}
+QUEENS = {8: 92, 12: 14200, 13: 73712, 14: 365596, 15: 2279184, 16: 14772512, 17: 95815104}
 
 
 def queens(n):

@@ -1,6 +1,6 @@
 """The real Dockerfile and compose file, on stand-in base images unless OFFICIAL_IMAGES is set.
 
-It makes its own compose project, on a free port, and removes all of it afterwards.
+It makes its own compose project, on free ports, and removes all of it afterwards.
 """
 
 import json
@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import clew
 import pytest
-from conftest import ROOT, run, wait_until
+from conftest import ROOT, count_with_curl, run, wait_until
 
 SOLVE = "clew.v1.SolverService/Solve"
 LISTING = ["permutations", *"abcdefghij", "--size", "7", "--format", "json"]
@@ -41,14 +41,16 @@ def cpu_ticks(container):
 
 class Stack:
     def __init__(self):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
-        self.address = f"127.0.0.1:{port}"
+        free = ("127.0.0.1", 0)
+        with socket.create_server(free) as grpc, socket.create_server(free) as http:
+            ports = {"CLEW_PORT": grpc.getsockname()[1], "CLEW_HTTP_PORT": http.getsockname()[1]}
+        self.address = f"127.0.0.1:{ports['CLEW_PORT']}"
+        self.url = f"http://127.0.0.1:{ports['CLEW_HTTP_PORT']}"
         self.project = f"clew-test-{uuid.uuid4().hex[:8]}"
         self.network = f"{self.project}_default"
         stand_ins = "" if os.environ.get("OFFICIAL_IMAGES") else run(ROOT / ".ci/stand-in-images")
         images = dict(line.split("=") for line in stand_ins.split())
-        self.environment = os.environ | images | {"CLEW_PORT": str(port)}
+        self.environment = os.environ | images | {name: str(port) for name, port in ports.items()}
 
     def compose(self, *arguments):
         return run("docker-compose", "-p", self.project, *arguments, env=self.environment)
@@ -121,8 +123,8 @@ def responses(text):
 def test_the_defaults_are_the_official_images_on_loopback():
     environment = {"PATH": os.environ["PATH"]}
     config = json.loads(run("docker-compose", "config", "--format", "json", env=environment))
-    [port] = config["services"]["balancer"]["ports"]
-    assert (port["host_ip"], port["published"]) == ("127.0.0.1", "50051")
+    ports = [(it["host_ip"], it["published"]) for it in config["services"]["balancer"]["ports"]]
+    assert ports == [("127.0.0.1", "50051"), ("127.0.0.1", "8080")]
     assert config["services"]["balancer"]["image"].startswith("haproxy:")
     images = config["services"]["server"]["build"]["args"]
     assert sorted(image.split(":")[0] for image in images.values()) == ["debian", "rust"]
@@ -149,6 +151,13 @@ def test_grpcurl_streams_through_the_balancer(stack):
     stream = responses(stack.grpcurl({"problem": {"queens": {"n": 8}}}).communicate(timeout=30)[0])
     assert sum(len(response.get("solutions", [])) for response in stream) == 92
     assert stream[-1]["outcome"] == "OUTCOME_COMPLETE"
+
+
+def test_curl_calls_through_the_balancer_and_other_sites_do_not(stack):
+    assert count_with_curl(stack.url, "--retry", "5", "--fail") == "92"
+    rebound = ["-H", "host: other.example", "-H", "origin: http://other.example"]
+    with pytest.raises(AssertionError, match="403"):
+        count_with_curl(stack.url, "--fail", *rebound)
 
 
 def test_a_paused_stream_holds_up_no_other_on_its_connection(stack):

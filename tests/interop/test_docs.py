@@ -29,6 +29,7 @@ PAGES = [
     "docs/reconciling.md",
     "docs/sources.md",
     "docs/suites.md",
+    "docs/watching.md",
 ]
 # An `sh` block sets things up, in one of these ways.
 SET_UP = {
@@ -38,6 +39,7 @@ SET_UP = {
     "cargo test": ".ci/run",
     "cargo run": "the fixture `binaries`",
     "clew-server": "the fixture `server`",
+    "clew web": "test_page.py",
     "dask ": "not run, as it is for several machines",
 }
 INTERPRETERS = {"python": [sys.executable, "-c"], "ruby": ["ruby", "-I", "gen", "-e"]}
@@ -70,9 +72,11 @@ def shell(binaries, tmp_path):
 
 
 @pytest.fixture
-def addresses(page, server):
+def addresses(page, start_server):
+    process = start_server("--http-listen", "127.0.0.1:0")
+    server = process.address
     if "dask" not in page:
-        yield {"localhost:50051": server}
+        yield {"localhost:50051": server, "localhost:8080": process.http_address}
         return
     with distributed.LocalCluster(
         n_workers=2,
