@@ -54,17 +54,17 @@ impl Admission {
     pub async fn admit(
         &self,
         headers: &HeaderMap,
-        body: Body,
+        mut body: Body,
     ) -> Result<(Ticket, Received), Status> {
-        in_time(self.receive(body, grpc::declared_encoding(headers)?)).await
+        in_time(self.receive(&mut body, grpc::declared_encoding(headers)?)).await
     }
 
     /// The same for a body that is not framed, and whose size may be known only at its end.
-    pub async fn admit_unframed(&self, body: Body) -> Result<(Ticket, Bytes), Status> {
+    pub async fn admit_unframed(&self, body: &mut Body) -> Result<(Ticket, Bytes), Status> {
         in_time(self.receive_unframed(body)).await
     }
 
-    async fn receive_unframed(&self, body: Body) -> Result<(Ticket, Bytes), Status> {
+    async fn receive_unframed(&self, body: &mut Body) -> Result<(Ticket, Bytes), Status> {
         let arrived = Instant::now();
         let call_permit = self.room_for_call()?;
         let announced = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);
@@ -81,7 +81,11 @@ impl Admission {
         Ok((ticket, charged_bytes(upload.bytes, upload.footprint)))
     }
 
-    async fn receive(&self, body: Body, encoding: Encoding) -> Result<(Ticket, Received), Status> {
+    async fn receive(
+        &self,
+        body: &mut Body,
+        encoding: Encoding,
+    ) -> Result<(Ticket, Received), Status> {
         let arrived = Instant::now();
         let call_permit = self.room_for_call()?;
         let memory = self.memory.part(self.limits.max_memory);
@@ -138,13 +142,13 @@ fn cut_short() -> Status {
 }
 
 /// A request that is arriving.
-struct Upload {
-    body: Body,
+struct Upload<'a> {
+    body: &'a mut Body,
     bytes: Vec<u8>,
     footprint: Footprint,
 }
 
-impl Upload {
+impl Upload<'_> {
     async fn read_to(&mut self, length: usize) -> Result<(), Status> {
         // Room that is not yet written to takes no memory, so bytes are charged as they come. A
         // caller then cannot use up the budget by only announcing large requests.

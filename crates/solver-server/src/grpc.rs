@@ -8,6 +8,7 @@ use axum::http::header::{CONNECTION, CONTENT_TYPE};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, Version};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use http_body_util::BodyExt;
 use prost::Message;
 use prost::bytes::BufMut;
 use tokio_stream::Stream;
@@ -97,8 +98,8 @@ pub async fn require_grpc(
 }
 
 /// Answering before the body has come resets the stream, and some clients then drop the answer.
-pub async fn discard(body: Body) {
-    let reading = axum::body::to_bytes(body, 64 << 10);
+pub async fn discard(mut body: Body) {
+    let reading = async { while let Some(Ok(_)) = body.frame().await {} };
     let _ = tokio::time::timeout(std::time::Duration::from_secs(1), reading).await;
 }
 

@@ -18,7 +18,7 @@ const STEPS_PER_NODE: usize = 512;
 /// The choice that led to a node. The caller puts in the names of items, which only it has.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Choice {
-    /// In the user's terms. It is empty for the root.
+    /// In the user's terms. It is empty for the root. The page's `tree.js` reads these words too.
     Words(String),
     /// The item, entry or option at this index is chosen.
     Take(u32),
@@ -78,20 +78,30 @@ impl<S: 'static> Trace<S> {
     }
 }
 
-/// Says which choice led to the problem's current node, which is not the root.
-type Narrator<P> = Box<dyn Fn(&P) -> Choice + Send>;
+/// Says which choice led to the problem's current node, which is not the root. `None` is for an
+/// only child that the user would not call a choice. It is then shown as one node with its parent.
+type Narrator<P> = Box<dyn Fn(&P) -> Option<Choice> + Send>;
 
 /// A node is written down as open when it is entered, and corrected if it has no children.
 struct Recorder<P: Resumable> {
     narrator: Narrator<P>,
     nodes: VecDeque<TraceNode<P::Solution>>,
+    /// For each level of the walk, the depth at which it is shown.
+    shown_depths: Vec<usize>,
 }
 
 impl<P: Resumable> Observer<P> for Recorder<P> {
     fn enter(&mut self, problem: &P, depth: usize) {
-        let choice =
-            if depth == 0 { Choice::Words(String::new()) } else { (self.narrator)(problem) };
-        self.nodes.push_back(TraceNode { depth, choice, state: State::Open });
+        self.shown_depths.truncate(depth);
+        let (choice, shown_depth) = match self.shown_depths.last() {
+            None => (Choice::Words(String::new()), 0),
+            Some(&of_parent) => match (self.narrator)(problem) {
+                Some(choice) => (choice, of_parent + 1),
+                None => return self.shown_depths.push(of_parent),
+            },
+        };
+        self.shown_depths.push(shown_depth);
+        self.nodes.push_back(TraceNode { depth: shown_depth, choice, state: State::Open });
     }
 
     fn solved(&mut self, problem: &P, _: usize) {
@@ -100,6 +110,7 @@ impl<P: Resumable> Observer<P> for Recorder<P> {
     }
 
     fn leave(&mut self, _: &P, depth: usize) {
+        let depth = self.shown_depths[depth];
         let is_childless =
             |node: &&mut TraceNode<_>| node.depth == depth && matches!(node.state, State::Open);
         if let Some(node) = self.nodes.back_mut().filter(is_childless) {
@@ -125,15 +136,19 @@ pub(crate) struct Tracer<P: Resumable> {
 }
 
 impl<P: Resumable<Solution: Send>> Tracer<P> {
-    pub fn new(
+    pub fn new<C: Into<Option<Choice>>>(
         problem: P,
         goal: Goal,
         memory: &Memory,
-        narrator: impl Fn(&P) -> Choice + Send + 'static,
+        narrator: impl Fn(&P) -> C + Send + 'static,
     ) -> Self {
         Self {
             walk: Walk::new(problem),
-            recorder: Recorder { narrator: Box::new(narrator), nodes: VecDeque::new() },
+            recorder: Recorder {
+                narrator: Box::new(move |problem| narrator(problem).into()),
+                nodes: VecDeque::new(),
+                shown_depths: Vec::new(),
+            },
             keeps: goal.properties().keeps,
             scorer: None,
             least: Score::MIN,

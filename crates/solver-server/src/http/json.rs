@@ -5,6 +5,7 @@ use std::convert::Infallible;
 use axum::Router;
 use axum::body::Body;
 use axum::extract::{Request, State};
+use axum::http::HeaderMap;
 use axum::http::header::{AUTHORIZATION, CONTENT_TYPE};
 use axum::response::IntoResponse;
 use axum::routing::{MethodRouter, post};
@@ -66,15 +67,15 @@ where
     In: Message + DeserializeOwned + 'static,
     Out: Message + Default + Serialize + 'static,
 {
-    let (mut head, body) = request.into_parts();
-    let refused = |status: &Status| gateway.metrics.record_refusal(status::reason(status));
-    if let Some(Err(status)) = gateway.token.as_ref().map(|token| check_token(token, &head.headers))
-    {
-        refused(&status);
-        grpc::discard(body).await;
-        return Err(status);
-    }
-    let message: In = read(&gateway, body).await.inspect_err(refused)?;
+    let (mut head, mut body) = request.into_parts();
+    let message: In = match read(&gateway, &head.headers, &mut body).await {
+        Ok(message) => message,
+        Err(status) => {
+            gateway.metrics.record_refusal(status::reason(&status));
+            grpc::discard(body).await;
+            return Err(status);
+        }
+    };
     let passed_on = [AUTHORIZATION.as_str(), "grpc-timeout"].into_iter();
     let passed_on =
         passed_on.filter_map(|name| Some((name.parse().ok()?, head.headers.remove(name)?)));
@@ -97,8 +98,12 @@ where
 
 async fn read<In: DeserializeOwned + Send + 'static>(
     gateway: &Gateway,
-    body: Body,
+    headers: &HeaderMap,
+    body: &mut Body,
 ) -> Result<In, Status> {
+    if let Some(token) = &gateway.token {
+        check_token(token, headers)?;
+    }
     let (ticket, text) = gateway.admission.admit_unframed(body).await?;
     // Reading JSON cannot pause, so it gets a thread that no other call waits for.
     let reading = tokio::task::spawn_blocking(move || {
@@ -125,12 +130,19 @@ fn parse<In: DeserializeOwned>(text: &[u8]) -> Result<In, Status> {
     let message = serde_path_to_error::deserialize(&mut reader).map_err(|error| {
         let path = error.path().to_string();
         match error.into_inner() {
-            cause if cause.is_data() => status::invalid_request(&path, &cause.to_string()),
+            cause if cause.is_data() => status::invalid_request(&path, &in_plain_words(&cause)),
             cause => not_json(cause),
         }
     })?;
     reader.end().map_err(not_json)?;
     Ok(message)
+}
+
+/// Two of the generated code's messages speak of its own workings.
+fn in_plain_words(cause: &serde_json::Error) -> String {
+    let of_numbers = "data did not match any variant of untagged enum Content";
+    let text = cause.to_string().replace(of_numbers, "expected a number that suits this field");
+    text.replace("expected expected", "expected")
 }
 
 fn line(response: &impl Serialize) -> Vec<u8> {

@@ -91,10 +91,11 @@ impl Selection {
         }
     }
 
-    fn latest_choice(&self) -> Choice {
+    fn latest_choice(&self) -> Option<Choice> {
+        let Combinations { items, sizes } = &self.problem;
         match self.path[..] {
-            [_, .., pick] => Choice::Take(self.problem.items.first_positions[self.sorted[pick]]),
-            _ => Choice::Words(format!("size {}", self.path[0])),
+            [_, .., pick] => Some(Choice::Take(items.first_positions[self.sorted[pick]])),
+            _ => (sizes.len() > 1).then(|| Choice::Words(format!("size {}", self.path[0]))),
         }
     }
 

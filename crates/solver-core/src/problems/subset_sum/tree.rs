@@ -66,13 +66,14 @@ impl Picking {
         }
     }
 
-    pub fn latest_choice(&self) -> Choice {
+    pub fn latest_choice(&self) -> Option<Choice> {
         match self.path[..] {
-            [] | [ANY_SIZE] => Choice::Words("any size".into()),
-            [size] => Choice::Words(format!("size {size}")),
-            [_, _] => Choice::GroupOf(self.sorted().indices[0]),
-            [.., STOP] => Choice::Words("take no more".into()),
-            [.., pick] => Choice::Take(self.sorted().indices[pick - 1]),
+            [] | [ANY_SIZE] => None,
+            [size] => Some(Choice::Words(format!("size {size}"))),
+            [_, _] if self.instance.groups.len() == 1 => None,
+            [_, _] => Some(Choice::GroupOf(self.sorted().indices[0])),
+            [.., STOP] => Some(Choice::Words("take no more".into())),
+            [.., pick] => Some(Choice::Take(self.sorted().indices[pick - 1])),
         }
     }
 
