@@ -67,7 +67,7 @@ impl Answer {
     }
 
     #[track_caller]
-    fn is_refused(self, status: u16, reason: &str) -> Value {
+    fn refusal(self, status: u16, reason: &str) -> Value {
         let error = self.last(status);
         assert_eq!(error["details"][0]["reason"], reason, "{error}");
         error
@@ -106,28 +106,29 @@ fn an_error_is_a_status_that_names_its_cause() {
     for (request, reason, says) in [
         (r#"{"problem": {"queens": {"n": 99999}}}"#, "INVALID_PROBLEM", "problem.queens.n"),
         (r#"{"problem": {"queens": {"size": 4}}}"#, "INVALID_REQUEST", "unknown field `size`"),
+        (r#"{"problem": {"queens": {"n": -1}}}"#, "INVALID_REQUEST", "n: expected a number"),
         (r#"{"timeLimit": "soon"}"#, "INVALID_REQUEST", "timeLimit"),
         (r#"{"problem": "#, "INVALID_REQUEST", "not valid JSON"),
     ] {
-        let error = port.call("solve", request).is_refused(400, reason);
+        let error = port.call("solve", request).refusal(400, reason);
         assert!(error["code"] == 3 && error["message"].as_str().unwrap().contains(says), "{error}");
     }
-    port.call("solve", " ".repeat(2000)).is_refused(429, "REQUEST_TOO_LARGE");
-    port.call("guess", "{}").is_refused(404, "NOT_FOUND");
-    port.send("GET /v1/solve", &[], b"").is_refused(405, "NOT_POST");
+    port.call("solve", " ".repeat(8 << 20)).refusal(429, "REQUEST_TOO_LARGE");
+    port.call("guess", "{}").refusal(404, "NOT_FOUND");
+    port.send("GET /v1/solve", &[], b"").refusal(405, "NOT_POST");
 }
 
 #[test]
 fn other_sites_hosts_and_bodies_are_refused() {
     let (_server, port) = start("--http-allow-origin HTTPS://App.Example:443/");
     for origin in ["https://other.example", "http://app.example", "http://localhost:1", "null"] {
-        port.count_with(&[JSON, &format!("origin: {origin}")]).is_refused(403, "FOREIGN_ORIGIN");
+        port.count_with(&[JSON, &format!("origin: {origin}")]).refusal(403, "FOREIGN_ORIGIN");
     }
     for host in ["other.example", "127.0.0.1.other.example:80"] {
-        port.count_with(&[JSON, &format!("host: {host}")]).is_refused(403, "FOREIGN_HOST");
+        port.count_with(&[JSON, &format!("host: {host}")]).refusal(403, "FOREIGN_HOST");
     }
     for headers in [&["content-type: text/plain"][..], &["content-type: application/grpc"], &[]] {
-        port.count_with(headers).is_refused(415, "UNSUPPORTED_MEDIA_TYPE");
+        port.count_with(headers).refusal(415, "UNSUPPORTED_MEDIA_TYPE");
     }
     port.count_with(&[JSON, "host: localhost:1", "origin: http://localhost:1"]).last(200);
 
@@ -148,7 +149,7 @@ fn grpc_web_and_json_both_need_the_token() {
     std::fs::write(&token, "open-sesame").unwrap();
     let (_server, port) = start(&format!("--token-file {}", token.path().display()));
     let bearer = "authorization: Bearer open-sesame";
-    port.count_with(&[JSON]).is_refused(401, "UNAUTHENTICATED");
+    port.count_with(&[JSON]).refusal(401, "UNAUTHENTICATED");
     assert_eq!(port.count_with(&[JSON, bearer]).last(200)["progress"]["count"], "4");
 
     let message = queens(6, Goal::Count).encode_to_vec();
@@ -175,7 +176,7 @@ fn a_call_holds_its_place_until_it_hangs_up() {
     let holder = port.call("solve", ENDLESS);
     let refused = port.count_with(&[JSON]);
     assert!(refused.head.contains("retry-after: 1"));
-    refused.is_refused(429, "SERVER_FULL");
+    refused.refusal(429, "SERVER_FULL");
     drop(holder);
     server.logged("ending", "CANCELLED");
     eventually(|| (port.count_with(&[JSON]).status == 200).then_some(()));
@@ -214,6 +215,8 @@ fn the_page_has_the_same_guards_and_searches_on_a_server() {
     let foreign = read("four.toml", &[JSON, "origin: https://other.example"]);
     let escaping = read("../four.toml", &[JSON]).lines();
     let reading = read("four.toml", &[JSON]).lines();
+    let naming = json!({"file": {"name": "a", "base64": ""}, "flags": "--data x=README.md"});
+    let naming = port.send("POST /read", &[JSON], naming.to_string().as_bytes()).lines();
     let count = port.count_with(&[JSON]).lines();
     signal(&web, Signal::SIGINT);
     Run::of(web).ends(0, "Ctrl-C");
@@ -221,6 +224,7 @@ fn the_page_has_the_same_guards_and_searches_on_a_server() {
     assert!(page.head.contains("content-security-policy: default-src 'self'"), "{}", page.head);
     assert_eq!([page.status, rebound.status, foreign.status], [200, 403, 403]);
     assert!(escaping[0]["message"].as_str().unwrap().contains("cannot be a file's name"));
+    assert!(naming[0]["message"].as_str().unwrap().contains("in place of --data"));
     assert_eq!(reading[0]["problem"]["queens"]["n"], 4);
     assert_eq!(count.last().unwrap()["progress"]["count"], "4");
     server.logged("ending", "OUTCOME_COMPLETE");

@@ -43,6 +43,7 @@ fn every_kind_says_its_choices_in_the_users_words() {
         ("combinations a b c --size 2", "take c  ✓ solution: b c"),
         ("knapsack examples/projects.csv --capacity 50000", "leave Billing rewrite  ✂ bounded"),
         ("subset-sum examples/invoices.csv --target 1880.50 --group-by Customer", "group Acme"),
+        ("subset-sum examples/invoices.csv --target 1880.50", "start\n├─ take CN-0207"),
         ("match *ab* abab", r#"* takes "ab""#),
         ("cover examples/word-square.dlx", "take across1 nw:a ne:t"),
         ("solve examples/car.uvl", "Electric = true"),
@@ -95,6 +96,7 @@ fn flags_that_a_trace_cannot_honour_are_refused() {
         ("queens 4 --trace --format csv", "no CSV"),
         ("queens 4 --format dot", "needs --trace"),
         ("values examples/car.uvl --trace", "one tree"),
+        ("flatzinc tests/stored/small.fzn --trace -s", "neither -s"),
         ("web --count", "no search flags"),
     ] {
         assert_eq!(clew(arguments).ends(2, says), "");

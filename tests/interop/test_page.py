@@ -36,7 +36,7 @@ def page(browser, url, request):
     page.on("pageerror", lambda error: faults.append(error))
     page.on("request", lambda it: it.url.startswith(url) or faults.append(it.url))
     page.goto(url)
-    expect(page.locator("#status")).to_have_text("4 solutions, search complete")
+    expect(page.locator("#status")).to_have_text("2 solutions, search complete")
     yield page
     if folder := os.environ.get("SCREENSHOTS"):
         page.screenshot(path=f"{folder}/{request.node.name}.png")
@@ -79,7 +79,6 @@ def test_each_example_is_solved_drawn_and_traced(page):
 
 
 def test_the_tree_is_stepped_and_played_by_keyboard(page):
-    run_text(page, "[queens]\nn = 4")
     page.focus("#solutions-tab")
     page.keyboard.press("ArrowRight")
     expect(page.locator("#position")).to_have_text("Node 1 of 17")
@@ -105,9 +104,10 @@ def test_a_roster_from_two_tables_plots_its_best_and_bound(page):
 def test_a_dropped_ledger_is_matched_to_a_target(page):
     drop_example(page, "invoices.csv")
     page.get_by_label("Use of invoices.csv").select_option("target")
-    page.get_by_label("Amount").fill("1880.50")
+    page.get_by_label("Flags").fill("--group-by Customer")
+    page.get_by_label("amount for invoices.csv").fill("1880.50")
     page.keyboard.press("Enter")
-    expect(page.locator("#status")).to_have_text("2 solutions, search complete")
+    expect(page.locator("#status")).to_have_text("1 solution, search complete")
     expect(page.locator("#gallery")).to_contain_text("CN-0207")
     expect(page.locator("#notes")).to_contain_text("row 13 is the total")
 
@@ -127,6 +127,12 @@ def test_a_dropped_model_is_counted_as_on_the_command_line(binaries, page, name)
     [
         ("syntax.toml", "[queens]\n\nn = = 4"),
         ("rule.toml", "[model]\nvariables = []\nrules = [{require = 'missing'}]"),
+        ("key.toml", "[queens]\nn = 4\nm = 4"),
+        (
+            "twice.json",
+            '{"knapsack": {"capacity": 1, "items": [\n{"weight": 1},\n{"weight": -1}]}}',
+        ),
+        ("item.dlx", "a b\na\nc"),
         ("rule.pict", "OS: linux, macos\n\nIF [Arch] = 1 THEN [OS] = 2;"),
     ],
 )
@@ -136,6 +142,42 @@ def test_an_error_points_at_its_line(page, name, text):
     selected = "(text) => text.value.slice(text.selectionStart, text.selectionEnd)"
     assert page.locator("#text").evaluate(selected) == text.splitlines()[2]
     expect(page.locator("#pause")).to_be_disabled()
+
+
+def test_data_may_come_before_its_model_or_with_it(page, tmp_path):
+    drop(page, "rows (1).txt", "id,size\na,1\nb,2\n")
+    (tmp_path / "data.json").write_text('{"extra": 3}')
+    (tmp_path / "model.toml").write_text(
+        "[model]\nvariables = [{name = 'x', values = 'range(size(rows) + extra)'}]"
+    )
+    page.set_input_files("#files", [tmp_path / "data.json", tmp_path / "model.toml"])
+    expect(page.locator("#status")).to_have_text("5 solutions, search complete")
+
+
+def test_a_file_is_read_as_its_flags_say_and_never_garbled(page, tmp_path):
+    drop(page, "model.txt", "OS: linux, macos, bsd")
+    page.get_by_label("Use of model.txt").select_option("problem")
+    page.get_by_role("button", name="Use").click()
+    expect(page.get_by_role("alert")).to_contain_text("add --from pict")
+    page.get_by_label("Flags").fill("--from pict --given \"OS != 'macos' && OS != 'bsd'\"")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("#status")).to_have_text("1 solution, search complete")
+    page.select_option("#example", label="Permutations")
+    page.select_option("#example", label="Your own problem")
+    expect(page.locator("#text")).to_have_value("OS: linux, macos, bsd")
+
+    (tmp_path / "old.pict").write_text("Drink: Café, Thé", encoding="cp1252")
+    page.set_input_files("#files", tmp_path / "old.pict")
+    expect(page.get_by_role("alert")).to_have_text("old.pict is not UTF-8 text")
+
+
+def test_a_search_that_is_stopped_before_any_answer_can_go_on(page):
+    page.route("**/v1/solve", lambda unanswered: None, times=1)
+    run_text(page, "[queens]\nn = 8")
+    page.get_by_role("button", name="Stop").click()
+    page.get_by_role("button", name="Go on").click()
+    expect(page.locator("#status")).to_have_text("92 solutions, search complete")
+    expect(page.locator("#run")).to_be_focused()
 
 
 def test_choosing_a_value_greys_out_what_it_rules_out(page):
@@ -151,6 +193,8 @@ def test_choosing_a_value_greys_out_what_it_rules_out(page):
     page.keyboard.press("Enter")
     expect(page.locator("#left")).to_have_text("72 solutions left")
     expect(memory).to_have_count(0)
+    drop_example(page, "car.uvl")
+    expect(page.get_by_role("group", name="Deluxe").get_by_text("true")).to_be_disabled()
 
 
 def test_two_million_boards_can_be_stopped_and_each_comes_once(page):

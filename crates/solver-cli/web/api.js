@@ -2,21 +2,28 @@
 
 /** Reading lets the page draw and take input at least this often, in milliseconds. */
 const LONGEST_WORK = 12;
+const UNAVAILABLE = 14;
 
 export class Refusal extends Error {
   /** @param {Status} status */
   constructor(status) {
-    super(status.message);
+    super(status.code === UNAVAILABLE ? `The server is not available: ${status.message}` : status.message);
     const [violation] = (status.details || []).flatMap((detail) => detail.fieldViolations || []);
     /** The path of the field at fault, if one is. */
     this.field = violation ? violation.field : "";
+    this.line = status.line || 0;
   }
+}
+
+/** @param {unknown} error */
+export function isAbort(error) {
+  return error instanceof DOMException && error.name === "AbortError";
 }
 
 /**
  * @param {string} path
  * @param {object} request
- * @param {AbortSignal} signal
+ * @param {AbortSignal} [signal]
  */
 async function post(path, request, signal) {
   const headers = { "content-type": "application/json" };
@@ -28,7 +35,7 @@ async function post(path, request, signal) {
 /**
  * @param {string} path
  * @param {object} request
- * @param {AbortSignal} signal
+ * @param {AbortSignal} [signal]
  */
 export async function ask(path, request, signal) {
   return (await post(path, request, signal)).json();

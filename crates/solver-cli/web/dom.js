@@ -60,3 +60,14 @@ export function figure(count) {
 export function solutions(count) {
   return `${figure(count)} ${String(count) === "1" ? "solution" : "solutions"}`;
 }
+
+/**
+ * A button that is disabled loses the focus, which then goes to `heir`.
+ * @param {HTMLButtonElement} button
+ * @param {boolean} isDisabled
+ * @param {HTMLElement} heir
+ */
+export function setDisabled(button, isDisabled, heir) {
+  if (isDisabled && document.activeElement === button) heir.focus();
+  button.disabled = isDisabled;
+}

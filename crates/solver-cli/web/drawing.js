@@ -83,9 +83,10 @@ function rowHeading(text) {
 
 /**
  * An array's last index heads its columns, and the others its rows.
- * @param {Found} found
+ * @param {Found["values"]} values
+ * @param {Found["texts"]} texts
  */
-function assignment({ values, texts: [objective, ...broken] }) {
+export function assignment(values, [objective, ...broken]) {
   /** @type {Map<string, {columns: Set<string>, rows: Map<string, Map<string, string>>}>} */
   const arrays = new Map();
   const lines = [];
@@ -122,7 +123,7 @@ export function solution(found, { queens, knapsack, subsetSum, exactCover, wildc
   /** @param {Entry[]} entries */
   const chosen = (entries) => positions.map((index) => ({ ...entries[index], id: entries[index].id || `#${index}` }));
   if (queens) return board(queens, positions);
-  if (model) return assignment(found);
+  if (model) return assignment(found.values, texts);
   if (flatzinc) return html("pre", {}, words);
   if (wildcard) return html("div", {}, [html("pre", {}, [wildcard.texts[positions[0]]]), chips(words)]);
   if (exactCover) {

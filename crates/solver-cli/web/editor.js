@@ -1,35 +1,28 @@
-// The problem as the user gives it: a text, and any tables. Errors point into that text.
+// The problem as the user gives it: a text, its flags, and files beside it. Errors point into that text.
 
-import { Refusal, ask } from "./api.js";
+import { Refusal, ask, isAbort } from "./api.js";
 import { find, html } from "./dom.js";
+import * as files from "./files.js";
 
 const LINE_HEIGHT = 20;
-const IS_TABLE = /\.(csv|tsv|xlsx|xls|ods)$/i;
+const IS_PROBLEM = /\.(toml|json|cnf|dimacs|uvl|pict|dlx|fzn)$/i;
 
-const name = find("name", HTMLElement);
+const name = find("name", HTMLInputElement);
+const flags = find("flags", HTMLInputElement);
 const text = find("text", HTMLTextAreaElement);
 const gutter = find("gutter", HTMLElement);
-const tableList = find("tables", HTMLElement);
 const notes = find("notes", HTMLElement);
 const errorBox = find("error", HTMLElement);
 
-/**
- * The tables that are a model's data, by their files' names.
- * @type {Map<string, File>}
- */
-const tables = new Map();
-/**
- * The problem that was read last.
- * @type {Problem}
- */
-let latest = {};
+/** What the user wrote or opened last. It is kept while an example is shown. */
+let own = { name: "", flags: "", text: "" };
 /**
  * What was said of the table that the text was made from.
  * @type {string[]}
  */
 let conversionNotes = [];
 
-/** It sends `change` when the problem has, and `open` when that is a new one, ready to run. */
+/** It sends `own` when the problem is the user's, `change` when it has changed, and `open` when it is ready to run. */
 export const events = new EventTarget();
 
 /** @param {number} faultyLine From 1, or 0 for none. */
@@ -46,109 +39,102 @@ export function clearError() {
   numberLines();
 }
 
-/** @param {"change" | "open"} type */
+/** @param {"own" | "change" | "open"} type */
 function announce(type) {
   clearError();
   events.dispatchEvent(new Event(type));
 }
 
-text.addEventListener("input", () => announce("change"));
+function keepAsOwn() {
+  own = { name: name.value, flags: flags.value, text: text.value };
+  announce("own");
+}
+
+for (const field of [name, flags, text]) {
+  field.addEventListener("input", () => {
+    keepAsOwn();
+    announce("change");
+  });
+}
 text.addEventListener("scroll", () => (gutter.scrollTop = text.scrollTop));
 
-/**
- * @param {string} fileName
- * @param {string} contents
- */
-export function open(fileName, contents) {
-  name.textContent = fileName;
-  text.value = contents;
+/** @param {{name: string, flags?: string, text: string}} problem */
+function show(problem) {
+  name.value = problem.name;
+  flags.value = problem.flags || "";
+  text.value = problem.text;
   text.scrollTop = 0;
-  tables.clear();
-  tableList.replaceChildren();
   conversionNotes = [];
   showNotes([]);
+}
+
+/** @param {{name: string, text: string} | undefined} example Undefined goes back to the user's own. */
+export function openExample(example) {
+  if (example) files.removeAll();
+  show(example || own);
+  announce("open");
+}
+
+/** @param {File} file */
+async function openProblem(file) {
+  show({ name: file.name, text: await files.textOf(file) });
+  files.remove(file.name);
+  keepAsOwn();
   announce("open");
 }
 
 /**
- * Any file but a table replaces the text.
- * @param {File[]} files
+ * One of them may be a problem, which replaces the text. The others go beside it.
+ * @param {File[]} dropped
  */
-export async function openFiles(files) {
-  const document = files.find((file) => !IS_TABLE.test(file.name));
-  if (document) {
-    const bytes = new Uint8Array(await document.arrayBuffer());
-    const encoding = { 0xff: "utf-16le", 0xfe: "utf-16be" }[bytes[0]] || "utf-8";
-    open(document.name, new TextDecoder(encoding).decode(bytes));
+export async function openFiles(dropped) {
+  const candidates = dropped.filter((file) => IS_PROBLEM.test(file.name));
+  const problem = candidates.length > 1 ? await firstReadable(candidates) : candidates[0];
+  for (const file of dropped.filter((it) => it !== problem)) {
+    files.add(file, (...use) => useFile(...use).catch(showError), () => announce("change"));
   }
-  const added = files.filter((file) => IS_TABLE.test(file.name));
-  for (const file of added) tables.set(file.name, file);
-  tableList.replaceChildren(...[...tables.values()].map(tableRow));
-  if (added.length) announce(document ? "open" : "change");
+  if (problem) await openProblem(problem);
+  else announce("change");
 }
 
-/**
- * A table is a model's data, until the user makes a problem of its own from it.
- * @param {File} file
- */
-function tableRow(file) {
-  const stem = file.name.replace(IS_TABLE, "");
-  const purpose = html("select", { "aria-label": `Use of ${file.name}` }, [
-    html("option", { value: "" }, [`is the model's data "${stem}"`]),
-    html("option", { value: "capacity" }, ["fills a knapsack of"]),
-    html("option", { value: "target" }, ["has rows that add up to"]),
-  ]);
-  const amount = html("input", { "aria-label": "Amount", inputmode: "decimal", required: "" });
-  const use = html("button", {}, ["Use"]);
-  const remove = html("button", { type: "button", "aria-label": `Remove ${file.name}` }, ["×"]);
-  const form = html("form", { class: "bar" }, [html("b", {}, [file.name]), purpose, amount, use, remove]);
-  const row = html("li", {}, [form]);
-  amount.hidden = use.hidden = true;
-  purpose.addEventListener("change", () => (amount.hidden = use.hidden = !purpose.value));
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    openTable(file, { [purpose.value]: amount.value }).catch(showError);
-  });
-  remove.addEventListener("click", () => {
-    tables.delete(file.name);
-    row.remove();
-    announce("change");
-  });
-  return row;
+/** @param {File[]} candidates */
+async function firstReadable(candidates) {
+  for (const file of candidates) {
+    if (await ask("read", { file: await files.encode(file) }).catch(() => false)) return file;
+  }
+  return candidates[0];
 }
 
 /**
  * @param {File} file
- * @param {Record<string, string>} purpose
+ * @param {string} purpose
+ * @param {string} amount
  */
-async function openTable(file, purpose) {
-  const reading = await ask("read", { file: await encode(file), purpose }, new AbortController().signal);
+async function useFile(file, purpose, amount) {
+  if (purpose === "data") return announce("open");
+  if (purpose === "problem") return openProblem(file);
+  const request = { file: await files.encode(file), purpose: { [purpose]: amount }, flags: flags.value };
+  const reading = await ask("read", request);
   // One line for each of the table's rows.
   const spread = JSON.stringify(reading.problem, null, 1).replace(/\n {4,}|\n {3}(?=\})/g, " ");
-  open(file.name.replace(IS_TABLE, ".json"), `${spread}\n`);
+  show({ name: file.name.replace(/(\.\w+)?$/, ".json"), text: `${spread}\n` });
   conversionNotes = reading.notes;
-  showNotes(conversionNotes);
+  keepAsOwn();
+  announce("open");
 }
 
-/** @param {File} file */
-async function encode(file) {
-  const reader = new FileReader();
-  await new Promise((resolve, reject) => {
-    reader.onload = resolve;
-    reader.onerror = () => reject(new Error(`${file.name} cannot be read; if it has changed, open it again`));
-    reader.readAsDataURL(file);
-  });
-  return { name: file.name, base64: String(reader.result).split(",")[1] || "" };
+async function currentRequest() {
+  return { file: await files.encode(new File([text.value], name.value)), flags: flags.value };
 }
 
-/** @param {AbortSignal} signal */
+/**
+ * @param {AbortSignal} signal
+ * @returns {Promise<Problem>}
+ */
 export async function read(signal) {
-  const file = await encode(new File([text.value], name.textContent || ""));
-  const data = await Promise.all([...tables.values()].map(encode));
-  const reading = await ask("read", { file, data }, signal);
+  const reading = await ask("read", { ...(await currentRequest()), data: await files.data() }, signal);
   showNotes([...conversionNotes, ...reading.notes]);
-  latest = reading.problem;
-  return latest;
+  return reading.problem;
 }
 
 /** @param {string[]} lines */
@@ -157,24 +143,17 @@ function showNotes(lines) {
 }
 
 /**
- * The line of the text that an error is about, from 1, or 0 if that is not known. A reader names
- * the line. The service names a field, whose value is then looked for in the text.
+ * The line of the text that an error is about, from 1, or 0 if that is not known.
  * @param {Error} error
+ * @returns {Promise<number>}
  */
-function lineOf(error) {
-  const field = error instanceof Refusal ? error.field : "";
-  const isAboutText = field ? /\.source\b/.test(field) : error.message.startsWith(`${name.textContent}: `);
-  const named = isAboutText && /\bline (\d+)/.exec(error.message);
-  if (named) return Number(named[1]);
-  const keys = field.replace(/_(.)/g, (_, letter) => letter.toUpperCase()).match(/\w+/g) || [];
-  /** @type {any} */
-  let value = { problem: latest, model: latest.model };
-  for (const key of keys) value = value && value[key];
-  const written = String(value && typeof value === "object" ? value.name || "" : value || "");
-  const candidates = [`"${written}"`, `'${written}'`, written.trim().split("\n")[0]];
-  const uncommented = text.value.replace(/^\s*#.*/gm, (comment) => comment.replace(/./g, " "));
-  const at = candidates.map((it) => uncommented.indexOf(it)).find((index) => index >= 0);
-  return written && at !== undefined ? text.value.slice(0, at).split("\n").length : 0;
+async function lineOf(error) {
+  if (!(error instanceof Refusal)) return 0;
+  const { field, message } = error;
+  const { line } = field ? await ask("read", { ...(await currentRequest()), field }).catch(() => error) : error;
+  const isAboutText = field ? /\.source\b/.test(field) : message.startsWith(`${name.value}: `);
+  const named = isAboutText && /\bline (\d+)/.exec(message);
+  return line || (named ? Number(named[1]) : 0);
 }
 
 /** @param {number} line */
@@ -187,17 +166,18 @@ function goTo(line) {
 }
 
 /** @param {Error} error */
-export function showError(error) {
-  if (error.name === "AbortError") return;
+export async function showError(error) {
+  if (isAbort(error)) return;
   const isCutOff = error instanceof TypeError && /fetch|network|load/i.test(error.message);
-  errorBox.replaceChildren(isCutOff ? "The connection is lost. Is `clew web` still running?" : error.message);
+  const words = html("span", {}, [isCutOff ? "The connection is lost. Is `clew web` still running?" : error.message]);
+  errorBox.replaceChildren(words);
   errorBox.hidden = false;
-  const line = lineOf(error);
-  if (line) {
-    const link = html("button", { type: "button" }, [`Go to line ${line}`]);
-    link.addEventListener("click", () => goTo(line));
-    errorBox.append(link);
-    text.scrollTop = (line - 4) * LINE_HEIGHT;
-  }
+  const line = await lineOf(error);
+  const isStillShown = !errorBox.hidden && words.isConnected;
+  if (!line || !isStillShown) return;
+  const link = html("button", { type: "button" }, [`Go to line ${line}`]);
+  link.addEventListener("click", () => goTo(line));
+  errorBox.append(link);
+  text.scrollTop = (line - 4) * LINE_HEIGHT;
   numberLines(line);
 }

@@ -1,14 +1,13 @@
-// The examples: each one's title, file name and text.
+// The problems that the page offers.
 
-/** @type {[string, string, string][]} */
 export const EXAMPLES = [
-  ["Queens", "queens.toml", `# Place the queens so that none attacks another.
-# Try n = 4 in the decision tree, or 15 for
-# two million boards.
+  { title: "Queens", name: "queens.toml", text: `# Place the queens so that none attacks another.
+# See the decision tree, and then try n = 8,
+# or 15 for two million boards.
 [queens]
-n = 6
-`],
-  ["A week's shifts", "shifts.toml", `# One person on each shift, with few wishes broken.
+n = 4
+` },
+  { title: "A week's shifts", name: "shifts.toml", text: `# One person on each shift, with few wishes broken.
 [model]
 data.people = ["Ana", "Ben", "Chloé", "Dev", "Eli"]
 data.wish_off.Ana = [5, 6]
@@ -43,8 +42,8 @@ name = "wish"
 each = "p in people, d in wish_off[p]"
 require = "shift[p][d] == '-'"
 penalty = 1
-`],
-  ["A laptop's options", "laptop.toml", `# See "Choose values".
+` },
+  { title: "A laptop's options", name: "laptop.toml", text: `# See "Choose values".
 [model]
 variables = [
   { name = "screen", integers = [13, 14, 16] },
@@ -61,8 +60,8 @@ rules = [
   { when = "fanless", require = "chip == 'base'" },
   { when = "touch", require = "screen < 16" },
 ]
-`],
-  ["A rucksack", "rucksack.toml", `# The most value that can be carried.
+` },
+  { title: "A rucksack", name: "rucksack.toml", text: `# The most value that can be carried.
 [knapsack]
 capacity = 10
 items = [
@@ -72,8 +71,8 @@ items = [
   { id = "camera", weight = 2, value = 3 },
   { id = "chair", weight = 4, value = 5 },
 ]
-`],
-  ["A magic square", "magic.toml", `# Each row, column and diagonal adds up to 34.
+` },
+  { title: "A magic square", name: "magic.toml", text: `# Each row, column and diagonal adds up to 34.
 [model]
 data.i = [0, 1, 2, 3]
 
@@ -94,13 +93,13 @@ require = """sum(cell[k]) == 34
 [[model.rules]]
 require = """sum(i.map(k, cell[k][k])) == 34
   && sum(i.map(k, cell[k][3 - k])) == 34"""
-`],
-  ["Permutations", "orders.toml", `[permutations]
+` },
+  { title: "Permutations", name: "orders.toml", text: `[permutations]
 items = ["1", "2", "3"]
-`],
-  ["A wildcard", "pattern.toml", `[wildcard]
+` },
+  { title: "A wildcard", name: "pattern.toml", text: `[wildcard]
 pattern = "*a*"
 texts = ["banana", "cherry"]
 every_way = true
-`],
+` },
 ];

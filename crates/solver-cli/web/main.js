@@ -1,6 +1,7 @@
 // Connects the controls to the editor and the three views.
 
-import { find, html } from "./dom.js";
+import { isAbort } from "./api.js";
+import { find, html, setDisabled } from "./dom.js";
 import { forgetColours } from "./drawing.js";
 import * as editor from "./editor.js";
 import { EXAMPLES } from "./examples.js";
@@ -12,6 +13,7 @@ const VIEWS = ["solutions", "tree", "values"];
 
 const goal = find("goal", HTMLSelectElement);
 const howMany = find("how-many", HTMLInputElement);
+const runButton = find("run", HTMLButtonElement);
 const pauseButton = find("pause", HTMLButtonElement);
 const status = find("status", HTMLElement);
 const progress = find("progress", HTMLProgressElement);
@@ -33,7 +35,7 @@ let isDrawDue = false;
 function draw() {
   isDrawDue = false;
   const state = search ? search.state : "complete";
-  pauseButton.disabled = state === "complete";
+  setDisabled(pauseButton, state === "complete", runButton);
   pauseButton.textContent = state === "stopped" ? "Go on" : "Stop";
   // A screen reader hears how it ended, and not every count on the way.
   status.setAttribute("aria-live", state === "searching" ? "off" : "polite");
@@ -72,7 +74,7 @@ async function load() {
     search = new Search(problem, goal.value, takesHowMany() ? Math.floor(howMany.valueAsNumber) || 0 : 0);
     await goOn();
   } catch (error) {
-    if (signal.aborted) return;
+    if (signal.aborted || isAbort(error)) return;
     clear("See the message beside the problem.");
     // A search that never began cannot go on.
     if (wanted === "solutions" && search && !search.request.cursor) search = undefined;
@@ -134,7 +136,7 @@ for (const [id, step] of Object.entries({ previous: -1, next: 1 })) {
   });
 }
 
-find("run", HTMLElement).addEventListener("click", run);
+runButton.addEventListener("click", run);
 pauseButton.addEventListener("click", () => {
   if (search && search.state === "searching") return searching.abort();
   editor.clearError();
@@ -150,23 +152,24 @@ document.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
 
 const examples = find("example", HTMLSelectElement);
 const picker = find("files", HTMLInputElement);
+const ownOption = html("option", { hidden: "", disabled: "" }, ["Your own problem"]);
 
 function openExample() {
-  const [, fileName, text] = EXAMPLES[examples.selectedIndex];
   goal.selectedIndex = 0;
-  editor.open(fileName, text);
+  editor.openExample(EXAMPLES[examples.selectedIndex]);
 }
 
 /** @param {FileList | null} files */
 function openFiles(files) {
-  if (!files || !files.length) return;
-  examples.selectedIndex = EXAMPLES.length;
-  editor.openFiles([...files]).catch(editor.showError);
+  if (files && files.length) editor.openFiles([...files]).catch(editor.showError);
 }
 
-examples.append(...EXAMPLES.map(([title]) => html("option", {}, [title])));
-examples.append(html("option", { hidden: "", disabled: "" }, ["Your own files"]));
+examples.append(...EXAMPLES.map(({ title }) => html("option", {}, [title])), ownOption);
 examples.addEventListener("change", openExample);
+editor.events.addEventListener("own", () => {
+  ownOption.hidden = ownOption.disabled = false;
+  ownOption.selected = true;
+});
 find("open", HTMLElement).addEventListener("click", () => picker.click());
 picker.addEventListener("change", () => {
   openFiles(picker.files);

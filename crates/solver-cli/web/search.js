@@ -1,7 +1,7 @@
 // One search, which can stop and go on, and the view of its solutions.
 
 import { stream } from "./api.js";
-import { figure, find, placeholder, solutions } from "./dom.js";
+import { figure, find, placeholder, setDisabled, solutions } from "./dom.js";
 import { gallery } from "./drawing.js";
 import { plot } from "./plot.js";
 import { fromNamed, fromPacked } from "./solutions.js";
@@ -114,6 +114,7 @@ export class Search {
   }
 }
 
+const panel = find("solutions", HTMLElement);
 const cards = find("gallery", HTMLElement);
 const chart = find("plot", HTMLElement);
 const pager = find("pager", HTMLElement);
@@ -143,8 +144,8 @@ export function showSolutions(search) {
   const start = page * perPage;
   const shown = kept.slice(start, start + perPage);
   pager.hidden = kept.length <= perPage;
-  previous.disabled = page === 0;
-  next.disabled = start + perPage >= kept.length;
+  setDisabled(previous, page === 0, panel);
+  setDisabled(next, start + perPage >= kept.length, panel);
   const limit = count > kept.length ? `the first ${figure(kept.length)}; the CLI prints all` : figure(count);
   showing.textContent = `${figure(start + 1)} to ${figure(start + shown.length)} of ${limit}`;
   if (drawn === shown[shown.length - 1]) return;

@@ -2,14 +2,15 @@
 
 import { stream } from "./api.js";
 import { find, html, placeholder, svg } from "./dom.js";
-import { board, chips, solution } from "./drawing.js";
+import { assignment, board, chips, solution } from "./drawing.js";
 import { fromNamed } from "./solutions.js";
 
 const MOST_NODES = 1000;
 const STEP_MILLISECONDS = 450;
 const RADIUS = 9;
-/** With less room between leaves, nodes go without their words. */
-const LEAST_LABELLED_GAP = 56;
+/** With less room between leaves, nodes go without their words. A small tree scrolls to keep them. */
+const LEAST_LABELLED_GAP = 48;
+const FEW_LEAVES = 20;
 const LEAST_GAP = 22;
 
 /**
@@ -88,7 +89,8 @@ function wrap(words, width) {
  */
 function draw(placed, leaves) {
   const levels = 1 + Math.max(...placed.map(({ node }) => node.depth));
-  const gap = Math.max(LEAST_GAP, Math.min(130, (canvas.clientWidth - 24) / leaves));
+  const leastGap = leaves <= FEW_LEAVES ? LEAST_LABELLED_GAP : LEAST_GAP;
+  const gap = Math.max(leastGap, Math.min(130, (canvas.clientWidth - 24) / leaves));
   const rise = Math.max(54, Math.min(96, (canvas.clientHeight - 24) / levels));
   const longestLabel = Math.floor(gap / 6);
   /** @param {Placed} it */
@@ -122,7 +124,7 @@ function draw(placed, leaves) {
  */
 function partial(path) {
   const { solution: found } = path[path.length - 1];
-  const { queens, permutations, combinations, knapsack, subsetSum } = tree.problem;
+  const { queens, model, flatzinc } = tree.problem;
   if (found) return solution(fromNamed(found), tree.problem);
   if (queens) {
     const columns = new Array(queens.n).fill(undefined);
@@ -132,8 +134,12 @@ function partial(path) {
     }
     return board(queens, columns);
   }
-  const taken = path.filter(({ choice }) => choice.startsWith("take ")).map(({ choice }) => choice.slice(5));
-  return permutations || combinations || knapsack || subsetSum ? chips(taken) : "";
+  if (model || flatzinc) {
+    const fixed = path.map(({ choice }) => /^(.+?) = (.*)$/.exec(choice));
+    return assignment(fixed.flatMap((it) => (it ? [[it[1], it[2]]] : [])), []);
+  }
+  const taken = path.map(({ choice }) => /^take (?!no more$)(.*)$/.exec(choice));
+  return tree.problem.wildcard ? "" : chips(taken.flatMap((it) => (it ? [it[1]] : [])));
 }
 
 /** @param {number} index */
@@ -146,7 +152,8 @@ function show(index) {
   const onPath = new Set(path);
   nodes.forEach((it, order) => {
     for (const { classList } of it.shapes) {
-      classList.toggle("ahead", order > index);
+      // At the root the whole tree is in view. Later, what is yet to come is faint.
+      classList.toggle("ahead", index > 0 && order > index);
       classList.toggle("on-path", onPath.has(it));
     }
   });
@@ -155,7 +162,18 @@ function show(index) {
   picture.replaceChildren(partial(path.map(({ node }) => node)));
   pathList.replaceChildren(...path.slice(1).map(({ node }) => html("li", {}, [node.choice])));
   [verdict.className, , verdict.textContent] = STATES[current.node.state];
-  current.shapes[0].scrollIntoView({ block: "nearest", inline: "center" });
+  pathList.scrollTop = pathList.scrollHeight;
+  centre(current.shapes[0]);
+}
+
+/**
+ * Scrolls the drawing, and not the page.
+ * @param {Element} mark
+ */
+function centre(mark) {
+  const { x, y } = mark.getBoundingClientRect();
+  const frame = canvas.getBoundingClientRect();
+  canvas.scrollBy(x - frame.x - frame.width / 2, y - frame.y - frame.height / 2);
 }
 
 export function pause() {

@@ -11,7 +11,10 @@ interface Problem {
   exactCover?: { options: Entry[] };
   wildcard?: { texts: string[] };
   flatzinc?: { source: string };
-  model?: { rules: { name?: string; require: string }[] };
+  model?: {
+    variables: { name: string; integers: string[]; labels: string[] }[];
+    rules: { name?: string; require: string }[];
+  };
 }
 
 interface ModelSolution {
@@ -56,7 +59,7 @@ interface TraceNode { depth: number; choice: string; state: string; solution?: S
 
 interface TraceResponse { nodes?: TraceNode[]; outcome?: string }
 
-interface PossibleValue { integer?: string; label?: string; boolean?: boolean; count: string }
+interface PossibleValue { integer?: string; label?: string; boolean?: boolean; count?: string }
 
 interface ValuesResponse {
   variables: { name: string; values: PossibleValue[] }[];
@@ -66,7 +69,10 @@ interface ValuesResponse {
 }
 
 interface Status {
+  code?: number;
   message: string;
+  /** From `/read`: the line of the file that is at fault. */
+  line?: number;
   details?: { fieldViolations?: { field: string; description: string }[] }[];
 }
 

@@ -4,9 +4,7 @@ import { ask } from "./api.js";
 import { figure, find, html, placeholder, solutions } from "./dom.js";
 
 const MOST_BUTTONS = 1500;
-/** Counting can be far harder than finding the possible values, which is tried next. */
-const TIME_TO_COUNT = "3s";
-const TIME_FOR_VALUES = "20s";
+const TIME_LIMIT = "20s";
 
 const left = find("left", HTMLElement);
 const list = find("choices", HTMLElement);
@@ -18,8 +16,8 @@ const filter = find("filter", HTMLInputElement);
  */
 const chosen = new Map();
 /**
- * What is possible with no choice made, and with those above.
- * @type {{all: ValuesResponse, now: ValuesResponse} | undefined}
+ * Each variable with the values to show, and what is possible after those choices.
+ * @type {{all: ValuesResponse["variables"], now: ValuesResponse, isCounting: boolean} | undefined}
  */
 let known;
 /** Asks again, after a choice. */
@@ -39,21 +37,60 @@ function quoted(name) {
 }
 
 /**
+ * Counting can be far harder than finding the possible values, so those are shown first.
  * @param {NonNullable<Problem["model"]>} model
  * @param {AbortSignal} signal
- * @returns {Promise<ValuesResponse>}
  */
-async function possibleValues(model, signal) {
+async function refresh(model, signal) {
   const choices = [...chosen].map(([name, value]) => ({ require: `${quoted(name)} == ${value}` }));
-  const narrowed = { ...model, rules: [...model.rules, ...choices] };
-  const counted = await ask("v1/values", { model: narrowed, count: true, timeLimit: TIME_TO_COUNT }, signal);
-  return counted.complete ? counted : ask("v1/values", { model: narrowed, timeLimit: TIME_FOR_VALUES }, signal);
+  const request = { model: { ...model, rules: [...model.rules, ...choices] }, timeLimit: TIME_LIMIT };
+  list.setAttribute("aria-busy", "true");
+  /** @type {ValuesResponse} */
+  const now = await ask("v1/values", request, signal).finally(() => {
+    if (!signal.aborted) list.removeAttribute("aria-busy");
+  });
+  learn(model, now, now.complete);
+  if (!now.complete) return;
+  // A model may be too large to count, and its values are known all the same.
+  const counted = await ask("v1/values", { ...request, count: true }, signal).catch(() => now);
+  if (!signal.aborted) learn(model, counted.complete ? counted : now, false);
+}
+
+/**
+ * @param {NonNullable<Problem["model"]>} model
+ * @param {ValuesResponse} now
+ * @param {boolean} isCounting
+ */
+function learn(model, now, isCounting) {
+  known = { all: known ? known.all : withImpossibleValues(now.variables, model), now, isCounting };
+  draw();
+}
+
+/**
+ * Adds the values that no solution has, where the model lists them.
+ * @param {ValuesResponse["variables"]} variables
+ * @param {NonNullable<Problem["model"]>} model
+ */
+function withImpossibleValues(variables, model) {
+  const declarations = new Map(model.variables.map((it) => [it.name, it]));
+  return variables.map(({ name, values }) => {
+    const declaration = declarations.get(name) || declarations.get(name.split("[")[0]);
+    const { labels, integers } = declaration || { labels: [], integers: [] };
+    const booleans = values.some((it) => "boolean" in it) ? [false, true] : [];
+    /** @type {PossibleValue[]} */
+    const declared = [
+      ...booleans.map((boolean) => ({ boolean })),
+      ...labels.map((label) => ({ label })),
+      ...integers.map((integer) => ({ integer })),
+    ];
+    return { name, values: declared.length ? declared : values };
+  });
 }
 
 /**
  * @param {string} name
  * @param {PossibleValue} value
- * @param {string | undefined} count Undefined if no solution is known to have it.
+ * @param {string | undefined} count
  * @param {boolean} isImpossible
  */
 function button(name, value, count, isImpossible) {
@@ -66,29 +103,35 @@ function button(name, value, count, isImpossible) {
   };
   const element = html("button", attributes, count ? [words, html("small", {}, [figure(count)])] : [words]);
   element.addEventListener("click", () => {
+    // Until the last choice is answered, it is not known what else is possible.
+    if (list.hasAttribute("aria-busy") || (isImpossible && !isChosen)) return;
     if (isChosen) chosen.delete(name);
-    else if (!isImpossible) chosen.set(name, expression(value));
+    else chosen.set(name, expression(value));
     update();
   });
   return element;
 }
 
-/** @param {ValuesResponse} response */
-function howManyLeft({ verdict, count, complete }) {
+/**
+ * @param {ValuesResponse} response
+ * @param {boolean} isCounting
+ */
+function howManyLeft({ verdict, count, complete }, isCounting) {
   if (verdict === "VERDICT_UNSOLVABLE") return "No solution";
   if (count) return `${solutions(count)} left`;
-  return complete ? "Too many solutions to count in time" : "Time ran out, so nothing is greyed out";
+  if (isCounting) return "Counting…";
+  return complete ? "The solutions could not be counted in time" : "Time ran out, so nothing is greyed out";
 }
 
 function draw() {
   if (!known) return;
-  const { all, now } = known;
-  left.textContent = howManyLeft(now);
+  const { all, now, isCounting } = known;
+  left.textContent = howManyLeft(now, isCounting);
   const focused = [...list.querySelectorAll("button")].findIndex((it) => it === document.activeElement);
   const possible = new Map(now.variables.map(({ name, values }) => [name, values]));
   list.replaceChildren();
   let buttons = 0;
-  for (const { name, values } of all.variables) {
+  for (const { name, values } of all) {
     if (!name.toLowerCase().includes(filter.value.toLowerCase())) continue;
     if (buttons > MOST_BUTTONS) {
       list.append(html("p", { class: "hint" }, ["There are more variables. Find one by its name."]));
@@ -97,8 +140,8 @@ function draw() {
     buttons += values.length;
     const counts = new Map((possible.get(name) || []).map((value) => [expression(value), value.count]));
     const row = values.map((value) => {
-      const count = counts.get(expression(value));
-      return button(name, value, count, now.complete && count === undefined);
+      const key = expression(value);
+      return button(name, value, counts.get(key), now.complete && !counts.has(key));
     });
     list.append(html("span", {}, [name]), html("div", { class: "chips", role: "group", "aria-label": name }, row));
   }
@@ -117,7 +160,7 @@ export function clearValues(reason) {
   known = undefined;
   update = () => {};
   left.textContent = "";
-  list.setAttribute("aria-busy", "false");
+  list.removeAttribute("aria-busy");
   list.replaceChildren(placeholder(reason));
 }
 
@@ -128,19 +171,12 @@ export function clearValues(reason) {
  */
 export async function showValues({ model }, signal, onError) {
   if (!model) return clearValues("Only a model has values to choose. Try the laptop's options.");
-  const all = await possibleValues(model, signal);
-  known = { all, now: all };
-  draw();
   let question = new AbortController();
   signal.addEventListener("abort", () => question.abort());
   update = () => {
     question.abort();
     question = new AbortController();
-    list.setAttribute("aria-busy", "true");
-    possibleValues(model, question.signal).then((now) => {
-      known = { all, now };
-      list.setAttribute("aria-busy", "false");
-      draw();
-    }, onError);
+    refresh(model, question.signal).catch(onError);
   };
+  await refresh(model, question.signal);
 }

@@ -18,7 +18,7 @@ Examples:
 
 Exit status: 0 found, 1 proven none, 2 error, 3 stopped before the goal was met.";
 
-/// Backtracking search that streams each solution as it is found, here or on a Clew server.
+/// A constraint solver that streams each solution as it is found, here or on a Clew server.
 #[derive(Parser)]
 #[command(name = "clew", version, after_help = AFTER_HELP, max_term_width = 100)]
 pub struct Cli {

@@ -2,6 +2,7 @@
 
 pub mod books;
 mod data;
+mod field_lines;
 pub mod kept_rows;
 pub mod kinds;
 pub mod lines;
@@ -19,7 +20,9 @@ use solver_proto::v1::Goal;
 use solver_proto::v1::problem::Kind;
 
 use crate::output::views::View;
+pub use field_lines::line_of_field;
 pub use origin::{Origin, locate};
+pub use problem_numbers::Fault;
 
 /// A problem as the user gave it.
 pub struct Input {

@@ -21,13 +21,17 @@ impl Origin {
     /// Names the place that a field path such as `problem.knapsack.items[3].weight` came from.
     pub fn locate(&self, path: &str) -> Option<String> {
         match self {
-            Self::List { field, place, numbers } => {
-                let (_, rest) = path.split_once(&format!("{field}["))?;
-                let index: usize = rest.split_once(']')?.0.parse().ok()?;
-                Some(format!("{place} {}", numbers.get(index)?))
-            }
+            Self::List { place, .. } => Some(format!("{place} {}", self.number(path)?)),
             Self::Source { file } => path.contains("model.source.").then(|| file.clone()),
         }
+    }
+
+    /// The number of that line or row, in a list.
+    pub fn number(&self, path: &str) -> Option<usize> {
+        let Self::List { field, numbers, .. } = self else { return None };
+        let (_, rest) = path.split_once(&format!("{field}["))?;
+        let index: usize = rest.split_once(']')?.0.parse().ok()?;
+        numbers.get(index).copied()
     }
 }
 

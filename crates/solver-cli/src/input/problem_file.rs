@@ -9,7 +9,7 @@ use solver_proto::v1::problem::Kind;
 use toml::de::{DeTable, DeValue};
 
 use crate::input::model_flags::{ModelFlags, format_hint};
-use crate::input::{self, Input, Origin, problem_numbers};
+use crate::input::{self, Fault, Input, Origin, problem_numbers};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -68,11 +68,8 @@ fn parse(text: &str, path: &Path) -> Result<Kind> {
     let problem = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text));
     let problem: Problem = problem.map_err(|error| {
         let cause = error.inner().to_string();
-        anyhow!(
-            "{}: {}",
-            error.path(),
-            cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause)
-        )
+        let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
+        Fault { path: error.path().to_string(), cause: cause.into() }
     })?;
     problem.kind.context("it holds no problem; expected a key such as \"queens\"")
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use prost::Message;
 use prost_types::field_descriptor_proto::{Label, Type};
 use prost_types::{DescriptorProto, FieldDescriptorProto, FileDescriptorSet};
@@ -12,13 +12,17 @@ use serde_json::Value;
 /// plain digits where it wants an integer. It also drops nulls, which protobuf JSON takes as unset.
 pub fn normalize(problem: &mut Value) -> Result<()> {
     let schema = FileDescriptorSet::decode(solver_proto::DESCRIPTORS)?;
-    normalize_message(problem, ".clew.v1.Problem", &schema)
-        .map_err(|Fault { path, cause }| anyhow!("{}: {cause}", path.trim_start_matches('.')))
+    normalize_message(problem, ".clew.v1.Problem", &schema).map_err(|Fault { path, cause }| {
+        Fault { path: path.trim_start_matches('.').into(), cause }.into()
+    })
 }
 
-struct Fault {
-    path: String,
-    cause: String,
+/// What is wrong with one field of a problem file.
+#[derive(Debug, thiserror::Error)]
+#[error("{path}: {cause}")]
+pub struct Fault {
+    pub path: String,
+    pub cause: String,
 }
 
 impl Fault {

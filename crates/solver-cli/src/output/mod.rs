@@ -2,6 +2,7 @@
 
 mod ending;
 pub mod explanation;
+mod notes;
 mod packed;
 mod progress;
 pub mod reconciliation;
@@ -17,6 +18,7 @@ use prost::bytes::Bytes;
 use solver_proto::v1::Solution;
 
 pub use ending::Ending;
+pub use notes::{collecting_notes, note};
 pub use packed::PackedRows;
 pub use progress::ProgressBar;
 use views::View;
@@ -35,11 +37,6 @@ pub enum Format {
     Text,
     Json,
     Csv,
-}
-
-/// Writes a line to standard error. If that is closed, there is nowhere left to say so.
-pub fn note(line: &str) {
-    let _ = writeln!(io::stderr(), "{}", text::visible(line));
 }
 
 pub struct Printer {

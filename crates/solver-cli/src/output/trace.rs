@@ -115,8 +115,8 @@ fn summarise(solution: &Kind) -> String {
         Kind::Model(it) => {
             let labels = it.labels.iter().map(|(name, value)| format!("{name} = {value}"));
             let integers = it.integers.iter().map(|(name, value)| format!("{name} = {value}"));
-            let booleans = it.booleans.iter().map(|(name, value)| format!("{name} = {value}"));
-            Vec::from_iter(labels.chain(integers).chain(booleans).take(LONGEST_SUMMARY)).join(", ")
+            let true_ones = it.booleans.iter().filter(|it| *it.1).map(|it| it.0.clone());
+            Vec::from_iter(labels.chain(integers).chain(true_ones).take(LONGEST_SUMMARY)).join(", ")
         }
     }
 }

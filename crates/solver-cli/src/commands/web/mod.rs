@@ -3,20 +3,25 @@
 mod reading;
 
 use anyhow::Result;
-use axum::Router;
 use axum::extract::DefaultBodyLimit;
+use axum::extract::rejection::JsonRejection;
+use axum::http::StatusCode;
 use axum::http::header::{
     CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS,
 };
+use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
+use axum::{Json, Router};
 
 use crate::output::{Exit, note};
 use crate::request::SearchArgs;
 use crate::run::client::{Client, ConnectionArgs};
+use reading::Unreadable;
 
 /// The page runs only its own scripts, calls only its own port, and goes in no other site's frame.
 const POLICY: &str =
     "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'";
+/// In Base64, which is 48 MiB of files.
 const MOST_UPLOAD_BYTES: usize = 64 << 20;
 
 macro_rules! files {
@@ -34,6 +39,7 @@ const FILES: &[(&str, &str)] = &files![
     "drawing.js",
     "editor.js",
     "examples.js",
+    "files.js",
     "main.js",
     "plot.js",
     "search.js",
@@ -69,7 +75,7 @@ pub async fn web(args: Args, search: &SearchArgs, connection: &ConnectionArgs) -
 }
 
 fn pages() -> Router {
-    let reading = post(reading::read).layer(DefaultBodyLimit::max(MOST_UPLOAD_BYTES));
+    let reading = post(read).layer(DefaultBodyLimit::max(MOST_UPLOAD_BYTES));
     FILES.iter().fold(Router::new().route("/read", reading), |router, &(name, text)| {
         let (path, content_type) = match name.rsplit('.').next() {
             Some("html") => ("", "text/html; charset=utf-8"),
@@ -85,4 +91,22 @@ fn pages() -> Router {
         ];
         router.route(&format!("/{path}"), get(async move || (headers, text)))
     })
+}
+
+async fn read(request: Result<Json<reading::Request>, JsonRejection>) -> Response {
+    let refuse =
+        |status, message| (status, Json(Unreadable { message, line: None })).into_response();
+    let request = match request {
+        Ok(Json(request)) => request,
+        Err(cause) if cause.status() == StatusCode::PAYLOAD_TOO_LARGE => {
+            let message = "the page takes 48 MiB of files; the command line has no such limit";
+            return refuse(cause.status(), message.into());
+        }
+        Err(cause) => return refuse(cause.status(), cause.body_text()),
+    };
+    let answer = tokio::task::spawn_blocking(move || match reading::read(&request) {
+        Ok(reading) => Json(reading).into_response(),
+        Err(unreadable) => (StatusCode::BAD_REQUEST, Json(unreadable)).into_response(),
+    });
+    answer.await.unwrap_or_else(|bug| refuse(StatusCode::INTERNAL_SERVER_ERROR, bug.to_string()))
 }

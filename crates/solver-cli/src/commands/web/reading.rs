@@ -1,37 +1,49 @@
-//! `POST /read`: the page's files become a problem.
+//! The page's files become a problem, by the command line's own readers and flags.
 //!
-//! It runs `clew --print-problem` on copies of them. So the page reads files exactly as the command
-//! line does, and gets each reading's own notes, which go to standard error.
+//! Those take paths, so they are given copies of the files in a temporary folder.
 
-use std::path::Path;
-use std::process::{Command, Stdio};
-use std::{env, fs};
+use std::fs;
+use std::path::{MAIN_SEPARATOR, Path};
 
-use anyhow::{Context, Result, ensure};
-use axum::body::Bytes;
-use axum::http::StatusCode;
-use axum::http::header::CONTENT_TYPE;
-use axum::response::IntoResponse;
+use anyhow::{Context, Result, anyhow, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use clap::Parser;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
-use serde_json::value::RawValue;
+use solver_proto::v1::problem::Kind;
+use solver_proto::v1::{FlatzincProblem, Problem};
+
+use crate::input::kinds::{exact_cover, knapsack, subset_sum};
+use crate::input::{self, Fault, Input, line_of_field, problem_file};
+use crate::output::collecting_notes;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Request {
+pub struct Request {
     file: File,
     #[serde(default)]
     purpose: Purpose,
-    /// A model's data. Each is known by its file's name, without the extension.
+    /// As they would be typed in a shell.
     #[serde(default)]
-    data: Vec<File>,
+    flags: String,
+    /// It is passed over unless the problem is a model.
+    #[serde(default)]
+    data: Vec<Data>,
+    /// The path of a field whose line is wanted.
+    #[serde(default)]
+    field: String,
 }
 
 #[derive(Deserialize)]
 struct File {
     name: String,
     base64: String,
+}
+
+#[derive(Deserialize)]
+struct Data {
+    /// Empty for a map whose keys are the names.
+    name: String,
+    file: File,
 }
 
 #[derive(Default, Deserialize)]
@@ -47,69 +59,124 @@ enum Purpose {
 }
 
 #[derive(Serialize)]
-struct Reading {
-    problem: Box<RawValue>,
+pub struct Reading {
+    problem: Problem,
     notes: Vec<String>,
+    /// That of the request's `field`.
+    line: Option<usize>,
 }
 
-pub async fn read(body: Bytes) -> impl IntoResponse {
-    let reading = tokio::task::spawn_blocking(move || {
-        Ok(serde_json::to_string(&run(serde_json::from_slice(&body)?)?)?)
-    });
-    let answer: Result<String> = reading.await.unwrap_or_else(|panic| Err(panic.into()));
-    let (status, body) = match answer {
-        Ok(reading) => (StatusCode::OK, reading),
-        Err(error) => {
-            let code = tonic::Code::InvalidArgument as i32;
-            (
-                StatusCode::BAD_REQUEST,
-                json!({"code": code, "message": format!("{error:#}")}).to_string(),
-            )
-        }
-    };
-    (status, [(CONTENT_TYPE, "application/json")], body)
+#[derive(Serialize)]
+pub struct Unreadable {
+    pub message: String,
+    /// Where the message does not name it.
+    pub line: Option<usize>,
 }
 
-fn run(Request { file, purpose, data }: Request) -> Result<Reading> {
-    let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let mut command = Command::new(env::current_exe()?);
-    let extension = Path::new(&file.name).extension().unwrap_or_default().to_ascii_lowercase();
-    match purpose {
-        Purpose::Capacity(capacity) => {
-            command.args(["knapsack", &format!("--capacity={capacity}")])
-        }
-        Purpose::Target(target) => command.args(["subset-sum", &format!("--target={target}")]),
-        Purpose::Problem if extension == "dlx" => command.arg("cover"),
-        Purpose::Problem if extension == "fzn" => command.arg("flatzinc"),
-        Purpose::Problem => command.arg("solve"),
+/// The commands that read a file, without the flags that steer a search or write anything.
+#[derive(Parser)]
+#[command(no_binary_name = true, disable_help_flag = true)]
+enum Reader {
+    Solve(problem_file::Args),
+    Cover(exact_cover::Args),
+    Knapsack(knapsack::Args),
+    SubsetSum(subset_sum::Args),
+}
+
+pub fn read(request: &Request) -> Result<Reading, Unreadable> {
+    let folder = tempfile::tempdir().map_err(|cause| Unreadable {
+        message: format!("cannot make a temporary folder: {cause}"),
+        line: None,
+    })?;
+    let without_folder =
+        |text: &str| text.replace(&format!("{}{MAIN_SEPARATOR}", folder.path().display()), "");
+    let line_of = |field: &str| {
+        let bytes = BASE64_STANDARD.decode(&request.file.base64).ok()?;
+        line_of_field(str::from_utf8(&bytes).ok()?, field)
     };
-    for table in &data {
-        let stem = Path::new(&table.name).file_stem().unwrap_or_default().display();
-        command.arg(format!("--data={stem}={}", table.save_in(folder.path())?));
+    let (mut input, mut notes) = collecting_notes(|| request.input(folder.path(), &[]));
+    if !request.data.is_empty() && matches!(input, Ok(Input { problem: Kind::Model(_), .. })) {
+        (input, notes) = collecting_notes(|| request.input(folder.path(), &request.data));
     }
-    command.args(["--print-problem", "--", file.save_in(folder.path())?]);
-    let output =
-        command.current_dir(&folder).stdin(Stdio::null()).output().context("cannot run clew")?;
-    let said = String::from_utf8_lossy(&output.stderr);
-    let mut notes = Vec::from_iter(said.lines().map(str::to_owned));
-    ensure!(
-        output.status.success(),
-        "{}",
-        notes.pop().unwrap_or_default().trim_start_matches("clew: ")
-    );
-    Ok(Reading { problem: serde_json::from_slice(&output.stdout)?, notes })
+    let Input { problem, origin, .. } = input.map_err(|error| Unreadable {
+        message: without_folder(&format!("{error:#}")),
+        line: error.downcast_ref().and_then(|Fault { path, .. }| line_of(path)),
+    })?;
+    let line = match origin {
+        Some(origin) => origin.number(&request.field),
+        None => line_of(&request.field),
+    };
+    let notes = notes.iter().map(|note| without_folder(note)).collect();
+    Ok(Reading { problem: Problem { kind: Some(problem) }, notes, line })
+}
+
+impl Request {
+    fn input(&self, folder: &Path, data: &[Data]) -> Result<Input> {
+        let flags = shlex::split(&self.flags).context("a quote in the flags is not closed")?;
+        // Anyone on this machine can call the port, so no flag may name a file.
+        let names_file = |flag: &String| flag.starts_with("--data");
+        ensure!(!flags.iter().any(names_file), "in place of --data, drop the files on the page");
+        let file = self.file.save_in(folder)?;
+        let extension = Path::new(&file).extension().unwrap_or_default().to_ascii_lowercase();
+        let mut arguments = match &self.purpose {
+            Purpose::Capacity(it) => vec!["knapsack".into(), file, format!("--capacity={it}")],
+            Purpose::Target(it) => vec!["subset-sum".into(), file, format!("--target={it}")],
+            Purpose::Problem if extension == "fzn" => {
+                ensure!(flags.is_empty(), "FlatZinc takes no flags here");
+                let source = input::read_text(Path::new(&file))?;
+                return Ok(Kind::Flatzinc(FlatzincProblem { source, free_search: false }).into());
+            }
+            Purpose::Problem if extension == "dlx" => vec!["cover".into(), file],
+            Purpose::Problem => vec!["solve".into(), file],
+        };
+        arguments.extend(flags);
+        for Data { name, file } in data {
+            ensure!(!name.contains(['=', '/', '\\']), "{name:?} cannot be the name of data");
+            let prefix = if name.is_empty() { String::new() } else { format!("{name}=") };
+            arguments.push(format!("--data={prefix}{}", file.save_in(folder)?));
+        }
+        match Reader::try_parse_from(arguments).map_err(without_usage)? {
+            Reader::Solve(args) => args.input(),
+            Reader::Cover(args) => args.input(),
+            Reader::Knapsack(args) => args.input(),
+            Reader::SubsetSum(args) => args.input(),
+        }
+    }
+}
+
+fn without_usage(error: clap::Error) -> anyhow::Error {
+    let text = error.to_string();
+    let cause = text.split("\n\n").next().unwrap_or_default();
+    anyhow!("the flags: {}", cause.trim_start_matches("error: "))
 }
 
 impl File {
-    /// Gives its name, which is sure to lead nowhere else.
-    fn save_in(&self, folder: &Path) -> Result<&str> {
+    /// Gives its path, which is sure to lie in the folder.
+    fn save_in(&self, folder: &Path) -> Result<String> {
         let name = &self.name;
         let is_plain = Path::new(name).file_name().is_some_and(|plain| plain == &**name);
-        ensure!(
-            is_plain && name != "-" && !name.contains('='),
-            "{name:?} cannot be a file's name here"
-        );
-        fs::write(folder.join(name), BASE64_STANDARD.decode(&self.base64)?)?;
-        Ok(name)
+        ensure!(is_plain, "{name:?} cannot be a file's name");
+        let path = folder.join(name);
+        fs::write(&path, BASE64_STANDARD.decode(&self.base64)?)?;
+        Ok(path.display().to_string())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn no_flag_but_data_names_a_file() {
+        for reader in super::Reader::command().get_subcommands() {
+            for flag in
+                reader.get_arguments().filter(|it| it.get_long().is_some_and(|it| it != "data"))
+            {
+                let is_path = flag.get_value_hint() == clap::ValueHint::AnyPath;
+                let says_file =
+                    flag.get_value_names().into_iter().flatten().any(|it| it.contains("FILE"));
+                assert!(!is_path && !says_file, "the page must refuse {:?}", flag.get_long());
+            }
+        }
     }
 }

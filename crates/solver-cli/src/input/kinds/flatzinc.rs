@@ -4,7 +4,7 @@ use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use solver_proto::v1::problem::Kind;
 use solver_proto::v1::{FlatzincProblem, Goal};
 
@@ -52,6 +52,10 @@ pub struct Args {
 impl Args {
     /// Also turns MiniZinc's flags into the usual ones.
     pub fn input(self, search: &mut SearchArgs) -> Result<Input> {
+        ensure!(
+            !(search.trace && (self.statistics || self.verbose)),
+            "--trace takes neither -s nor -v"
+        );
         let source = input::read_text(&self.file.context("a file is needed")?)?;
         let wants_several =
             self.all_solutions || self.solutions.is_some() || search.limit.is_some();
