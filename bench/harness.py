@@ -53,10 +53,14 @@ def race(*commands: Command, rounds: int = 3, keep_output: bool = True) -> list[
 
 
 def peak_megabytes(*command: object) -> float:
-    """A process's peak memory. A child starts with its parent's, so this has a floor."""
-    words = [str(word) for word in command]
-    process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    return os.wait4(process.pid, 0)[2].ru_maxrss * 1024 / 1e6
+    """A process's peak memory. A child starts with its parent's, so a small one starts it."""
+    starter = (
+        "import os, sys\n"
+        "quiet = [(os.POSIX_SPAWN_OPEN, it, os.devnull, os.O_WRONLY, 0) for it in (1, 2)]\n"
+        "child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)\n"
+        "print(os.wait4(child, 0)[2].ru_maxrss)"
+    )
+    return int(timed(sys.executable, "-S", "-c", starter, *command).out) * 1024 / 1e6
 
 
 def server_megabytes(process: int) -> float:
