@@ -103,6 +103,7 @@ pub fn read(request: &Request) -> Result<Reading, Unreadable> {
         line: error.downcast_ref().and_then(|Fault { path, .. }| line_of(path)),
     })?;
     let line = match origin {
+        _ if request.field.is_empty() => None,
         Some(origin) => origin.number(&request.field),
         None => line_of(&request.field),
     };
