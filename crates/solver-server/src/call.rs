@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use solver_core::Memory;
+use solver_proto::v1::Outcome;
 use tokio::time::sleep_until;
 use tokio_util::sync::CancellationToken;
 use tonic::{Code, Request, Status};
@@ -154,6 +155,17 @@ impl Drop for Call {
         self.metrics.calls.get_or_create(&labels).inc();
         self.metrics.call_seconds.observe(seconds);
         self.metrics.active_calls.dec();
+    }
+}
+
+impl Stop {
+    /// How it ends a stream, which can say that its answer is partial.
+    pub fn outcome(self) -> Result<Outcome, Status> {
+        match self {
+            Self::TimeLimit => Ok(Outcome::TimeLimit),
+            Self::Shutdown => Ok(Outcome::Interrupted),
+            Self::Deadline => Err(status::deadline_exceeded()),
+        }
     }
 }
 

@@ -172,7 +172,8 @@ pub(crate) struct Security {
 fn origin(text: &str) -> Result<HeaderValue, String> {
     let normalised = || {
         let uri: Uri = text.trim().to_ascii_lowercase().parse().ok()?;
-        let (scheme, site) = (uri.scheme_str()?, uri.authority()?.as_str());
+        let scheme = uri.scheme_str()?;
+        let site = uri.authority()?.as_str();
         let site =
             site.strip_suffix(if scheme == "https" { ":443" } else { ":80" }).unwrap_or(site);
         let is_plain = uri.path_and_query()? == "/" && !site.contains(['*', '@']);

@@ -230,9 +230,7 @@ impl Solving {
                     return Ok(None);
                 }
                 Preparation::Failed(status) => return Err(status),
-                Preparation::Stopped(Stop::Deadline) => return Err(status::deadline_exceeded()),
-                Preparation::Stopped(Stop::TimeLimit) => wire::Outcome::TimeLimit,
-                Preparation::Stopped(Stop::Shutdown) => wire::Outcome::Interrupted,
+                Preparation::Stopped(stop) => stop.outcome()?,
             },
         };
         let has_cursor = !*omit_cursors || outcome != wire::Outcome::Unspecified;

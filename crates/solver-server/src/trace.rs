@@ -13,7 +13,7 @@ use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 
-use crate::call::{Call, HEARTBEAT, Stop};
+use crate::call::{Call, HEARTBEAT};
 use crate::encoding::{EncodedSolution, Form, Ids, decode_message};
 use crate::grpc::Responses;
 use crate::request::Envelope;
@@ -39,11 +39,7 @@ pub async fn start(
             biased;
             () = sender.closed() => return,
             ending = send_nodes(&solver, &mut call, request, &sender) => ending,
-            stop = stopped => match stop {
-                Stop::TimeLimit => Ok(Outcome::TimeLimit),
-                Stop::Shutdown => Ok(Outcome::Interrupted),
-                Stop::Deadline => Err(status::deadline_exceeded()),
-            },
+            stop = stopped => stop.outcome(),
         };
         let last = ending.map_err(|status| call.fail(status)).map(|outcome| {
             call.end(outcome.as_str_name());

@@ -18,7 +18,7 @@ use prost::bytes::Bytes;
 use solver_proto::v1::Solution;
 
 pub use ending::Ending;
-pub use notes::{collecting_notes, note};
+pub use notes::{collecting_notes, counted, note};
 pub use packed::PackedRows;
 pub use progress::ProgressBar;
 use views::View;

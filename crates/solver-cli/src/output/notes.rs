@@ -23,3 +23,8 @@ pub fn collecting_notes<T>(work: impl FnOnce() -> T) -> (T, Vec<String>) {
     let result = work();
     (result, COLLECTED.take().unwrap_or_default())
 }
+
+/// Such as `1 row` or `2 rows`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -3,7 +3,7 @@
 use solver_proto::v1::{Coverage, Outcome};
 
 use super::ending::NO_SOLUTION_HINT;
-use super::{Exit, ProgressBar, note};
+use super::{Exit, ProgressBar, counted, note};
 
 pub fn show_progress(coverage: &Coverage, bar: &mut ProgressBar) {
     let settled = coverage.covered as f64 + coverage.impossible as f64;
@@ -15,10 +15,6 @@ pub fn show_progress(coverage: &Coverage, bar: &mut ProgressBar) {
             _ => counted(coverage.rows.into(), "row"),
         }
     });
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Writes the closing line, and gives the exit status.

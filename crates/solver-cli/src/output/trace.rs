@@ -7,7 +7,7 @@ use solver_proto::v1::{NodeState, Outcome, TraceNode};
 
 use super::text::{visible, write_json};
 use super::views::multiset;
-use super::{Exit, note};
+use super::{Exit, counted, note};
 
 /// The most characters of a solution that stand beside its node.
 const LONGEST_SUMMARY: usize = 72;
@@ -73,7 +73,6 @@ impl TracePrinter {
             Outcome::TimeLimit => ("stopped at the time limit", Exit::Stopped),
             Outcome::Interrupted | Outcome::Unspecified => ("stopped", Exit::Stopped),
         };
-        let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
         note(&format!(
             "{}, {}, {ending}",
             counted(self.nodes, "node"),

@@ -13,7 +13,7 @@ use std::time::Duration;
 use anyhow::Result;
 use axum::Router;
 use axum::extract::Request;
-use axum::http::{HeaderValue, Method as HttpMethod, StatusCode};
+use axum::http::{Method as HttpMethod, StatusCode};
 use axum::middleware::from_fn_with_state;
 use axum::response::Response;
 use axum::routing::post_service;
@@ -118,9 +118,8 @@ pub async fn serve_page(
     let listener = Listener::bind((std::net::Ipv4Addr::LOCALHOST, 0).into()).await?;
     let address = axum::serve::Listener::local_addr(&listener)?;
     let metrics = Metrics::new();
-    let no_others: [HeaderValue; 0] = [];
     let guard =
-        Guard { is_loopback: true, allowed_origins: no_others.into(), metrics: metrics.clone() };
+        Guard { is_loopback: true, allowed_origins: Arc::default(), metrics: metrics.clone() };
     let admission = Arc::new(Admission::new(Limits::embedded()?));
     let router = Gateway { backend, admission, token: None, metrics }.router(guard, pages);
     Ok((address, serve(Server::builder(), router, listener, None, stop)))

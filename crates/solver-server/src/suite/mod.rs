@@ -17,7 +17,7 @@ use tokio::time::timeout;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tonic::Status;
 
-use crate::call::{Call, HEARTBEAT, Stop};
+use crate::call::{Call, HEARTBEAT};
 use crate::charged::{Charged, allocated};
 use crate::encoding::model::append_suite_row;
 use crate::grpc::Responses;
@@ -53,11 +53,7 @@ pub async fn start(
         tokio::select! {
             biased;
             built = building => built.map(|()| Outcome::Complete),
-            stop = stopped => match stop {
-                Stop::TimeLimit => Ok(Outcome::TimeLimit),
-                Stop::Shutdown => Ok(Outcome::Interrupted),
-                Stop::Deadline => Err(status::deadline_exceeded()),
-            },
+            stop = stopped => stop.outcome(),
         }
     }));
     let max_size = solver.limits.max_response_size;

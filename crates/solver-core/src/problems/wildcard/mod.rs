@@ -13,7 +13,9 @@ mod tree;
 use std::sync::Arc;
 
 use crate::engine::trace::{Trace, Tracer};
-use crate::{Error, Fingerprint, Goal, InvalidProblem, Memory, Searchable, Setup, Tree};
+use crate::{
+    Error, Fingerprint, Goal, InvalidProblem, Memory, Reservation, Searchable, Setup, Tree,
+};
 pub use pattern::{MAX_PATTERN_LENGTH, Pattern, Syntax};
 use tree::Matching;
 
@@ -51,6 +53,15 @@ impl Wildcard {
     }
 }
 
+impl Instance {
+    /// Room for so many tables of the longest text.
+    fn reserve_tables(&self, tables: usize, memory: &Memory) -> Result<Reservation, Error> {
+        let longest = self.texts.iter().map(String::len).max().unwrap_or(0);
+        let bytes = tables * suffixes::bytes(&self.pattern, longest);
+        memory.reserve(bytes).ok_or(Error::OutOfMemory(bytes))
+    }
+}
+
 impl Searchable for Wildcard {
     type Solution = Match;
 
@@ -65,18 +76,14 @@ impl Searchable for Wildcard {
     }
 
     fn tree(&self, setup: &Setup) -> Result<Tree<Match>, Error> {
-        let Instance { pattern, texts, every_way } = &*self.0;
-        let longest = texts.iter().map(String::len).max().unwrap_or(0);
-        let needs_table = *every_way || !pattern.has_only_stars();
-        let bytes = if needs_table { setup.threads * suffixes::bytes(pattern, longest) } else { 0 };
-        let reservation = setup.memory.reserve(bytes).ok_or(Error::OutOfMemory(bytes))?;
+        let needs_table = self.0.every_way || !self.0.pattern.has_only_stars();
+        let tables = if needs_table { setup.threads } else { 0 };
+        let reservation = self.0.reserve_tables(tables, &setup.memory)?;
         Ok(setup.tree("ends", Matching::new(self.0.clone(), reservation)))
     }
 
     fn trace(&self, goal: Goal, memory: &Memory) -> Result<Trace<Match>, Error> {
-        let longest = self.0.texts.iter().map(String::len).max().unwrap_or(0);
-        let bytes = suffixes::bytes(&self.0.pattern, longest);
-        let reservation = memory.reserve(bytes).ok_or(Error::OutOfMemory(bytes))?;
+        let reservation = self.0.reserve_tables(1, memory)?;
         let tree = Matching::new(self.0.clone(), reservation).choosing_every_end();
         Tracer::new(tree, goal, memory, Matching::latest_choice).into_trace()
     }

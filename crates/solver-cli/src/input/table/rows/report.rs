@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Outline, Role};
 use crate::input::table::{Table, shorten};
+use crate::output::counted;
 
 /// A note names no more rows than this.
 const MAX_NAMED: usize = 5;
@@ -30,7 +31,7 @@ impl Role {
 impl Outline {
     pub fn report(&self, table: &Table) {
         if table.skipped > 0 {
-            table.note(&format!("--skip-rows leaves out {}", counted(table.skipped, "row")));
+            table.note(&format!("--skip-rows leaves out {}", counted(table.skipped as u64, "row")));
         }
         self.report_left_out(table);
         for role in [Role::Total, Role::Balance, Role::Footer] {
@@ -75,8 +76,9 @@ impl Outline {
             }
             [(row, line)] => format!("row {} is left out (1 {})", row.number, line.role.name()),
             _ => {
-                let kinds =
-                    Vec::from_iter(counts.iter().map(|(role, &count)| counted(count, role.name())));
+                let kinds = Vec::from_iter(
+                    counts.iter().map(|(role, &count)| counted(count as u64, role.name())),
+                );
                 format!("{} rows are left out ({})", left_out.len(), kinds.join(", "))
             }
         };
@@ -95,8 +97,4 @@ impl Outline {
             (named, more) => Some(format!("rows {} and {more} more", named.join(", "))),
         }
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
