@@ -5,7 +5,7 @@ use std::sync::Arc;
 use solver_core::Decimal;
 
 use super::writer::Writer;
-use super::{EncodedSolution, Form, Ids};
+use super::{EncodedSolution, Form, Ids, inline};
 use super::{PACKED_NUMBERS, PACKED_TEXTS, RESPONSE_PACKED, RESPONSE_SOLUTIONS};
 
 /// As the number of its field in `Solution`.
@@ -32,7 +32,17 @@ pub struct ListEncoder {
 }
 
 impl ListEncoder {
+    #[inline]
     pub fn encode(&self, positions: &[u32], totals: &[Decimal]) -> EncodedSolution {
+        if let Form::Packed { .. } = self.form
+            && let Some(short) = inline::pack(positions, totals)
+        {
+            return short;
+        }
+        self.encode_any_length(positions, totals)
+    }
+
+    fn encode_any_length(&self, positions: &[u32], totals: &[Decimal]) -> EncodedSolution {
         let mut response = Writer::default();
         match self.form {
             Form::Named => response.nested(RESPONSE_SOLUTIONS, |solution| {

@@ -3,7 +3,9 @@
 //! Filling in the generated messages first would copy every name for each solution, which takes
 //! longer than finding it. Those messages are the plain twin.
 
+mod digits;
 mod ids;
+mod inline;
 pub mod legend;
 mod list;
 pub mod model;
@@ -28,7 +30,8 @@ const PACKED_TEXTS: u32 = 2;
 /// that are joined end to end, so these need only be copied into a response.
 ///
 /// Most are short enough to lie inline. A heap block is dear when another thread frees it.
-pub type EncodedSolution = SmallVec<[u8; 56]>;
+pub type EncodedSolution = SmallVec<[u8; INLINE_BYTES]>;
+const INLINE_BYTES: usize = 56;
 
 /// How a call's solutions go on the wire.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -59,6 +59,25 @@ fn lists_equal_the_generated_encoding() {
 }
 
 #[test]
+fn lists_are_packed_alike_whether_or_not_they_fit_inline() {
+    let encoder = ListEncoder { kind: ListKind::SubsetSum, ids: Default::default(), form: PACKED };
+    let totals = [Decimal::new(-150, 2), Decimal::ZERO, Decimal::MAX];
+    let mut inline = 0;
+    for position in [0, 63, 64, 8191, 8192, u32::MAX] {
+        for (length, totals) in (0..60).flat_map(|it| [0, 1, 2, 3].map(|n| (it, &totals[..n]))) {
+            let positions = vec![position; length];
+            let texts = totals.iter().map(Decimal::to_string).collect();
+            let plain = packed_message(vec![position.into(); length], texts);
+            assert_eq!(encoder.encode(&positions, totals)[..], plain);
+            let fits = plain.len() <= INLINE_BYTES && !totals.contains(&Decimal::MAX);
+            assert_eq!(inline::pack(&positions, totals).is_some(), fits);
+            inline += usize::from(fits);
+        }
+    }
+    assert!(inline > 100);
+}
+
+#[test]
 fn decimals_are_written_as_they_display() {
     let mantissas = [0, 1, -1, 9, 10, -1205, i64::MIN.into(), u64::MAX.into(), 1 << 90];
     for (mantissa, places) in

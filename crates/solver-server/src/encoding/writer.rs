@@ -4,6 +4,12 @@ use prost::encoding::{WireType, encode_varint};
 use solver_core::Decimal;
 
 use super::EncodedSolution;
+use super::digits::write_decimal;
+
+#[inline]
+pub fn key(field: u32, wire_type: WireType) -> u8 {
+    (field << 3) as u8 | wire_type as u8
+}
 
 #[derive(Default)]
 pub struct Writer(pub EncodedSolution);
@@ -16,7 +22,7 @@ impl Writer {
     /// A message or a packed list, whose length is known only once it is written.
     #[inline]
     pub fn nested(&mut self, field: u32, write_contents: impl FnOnce(&mut Self)) {
-        self.key(field, WireType::LengthDelimited);
+        self.0.push(key(field, WireType::LengthDelimited));
         self.0.push(0);
         let start = self.0.len();
         write_contents(self);
@@ -36,36 +42,23 @@ impl Writer {
 
     #[inline]
     pub fn text(&mut self, field: u32, text: &str) {
-        self.key(field, WireType::LengthDelimited);
+        self.0.push(key(field, WireType::LengthDelimited));
         self.varint(text.len() as u64);
         self.0.extend_from_slice(text.as_bytes());
     }
 
-    /// As a string. A decimal's own way to that takes a long division for each digit.
+    /// As a string.
     pub fn decimal(&mut self, field: u32, number: Decimal) {
-        let mut buffer = itoa::Buffer::new();
-        let digits = match u64::try_from(number.mantissa().unsigned_abs()) {
-            Ok(small) => buffer.format(small).as_bytes(),
-            Err(_) => return self.text(field, &number.to_string()),
-        };
-        let places = number.scale() as usize;
-        let (whole, fraction) = digits.split_at(digits.len().saturating_sub(places));
-        self.nested(field, |Self(text)| {
-            if number.is_sign_negative() {
-                text.push(b'-');
-            }
-            text.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
-            if places > 0 {
-                text.push(b'.');
-                text.resize(text.len() + places - fraction.len(), b'0');
-                text.extend_from_slice(fraction);
-            }
-        });
+        let mut room = [0; 32];
+        match write_decimal(number, &mut room) {
+            Some(length) => self.nested(field, |text| text.0.extend_from_slice(&room[..length])),
+            None => self.text(field, &number.to_string()),
+        }
     }
 
     #[inline]
     pub fn number(&mut self, field: u32, number: u64) {
-        self.key(field, WireType::Varint);
+        self.0.push(key(field, WireType::Varint));
         self.varint(number);
     }
 
@@ -91,11 +84,6 @@ impl Writer {
         numbers: impl ExactSizeIterator<Item = i64> + Clone,
     ) {
         self.numbers(field, numbers.map(|number| ((number << 1) ^ (number >> 63)) as u64));
-    }
-
-    #[inline]
-    fn key(&mut self, field: u32, wire_type: WireType) {
-        self.0.push((field << 3) as u8 | wire_type as u8);
     }
 
     #[inline(always)]

@@ -90,7 +90,7 @@ impl Checked {
         meter: &Meter,
         render: impl Fn(P::Solution) -> EncodedSolution + Send + Sync + 'static,
     ) -> Self {
-        let rendered = Charged::new(Rendered { problem, render: Box::new(render) }, meter);
+        let rendered = Charged::new(Rendered { problem, render }, meter);
         Self {
             search: Box::new(Shared(Arc::new(rendered))),
             objective: None,
@@ -111,15 +111,19 @@ impl Checked {
     }
 }
 
-struct Rendered<P: Searchable> {
+struct Rendered<P, R> {
     problem: P,
-    render: Box<dyn Fn(P::Solution) -> EncodedSolution + Send + Sync>,
+    render: R,
 }
 
 /// Each search tree refers to the problem, which stays charged until the last is dropped.
-struct Shared<P: Searchable + 'static>(Arc<Charged<Rendered<P>>>);
+struct Shared<P: Send + 'static, R: Send + 'static>(Arc<Charged<Rendered<P, R>>>);
 
-impl<P: Searchable + 'static> Searchable for Shared<P> {
+impl<P, R> Searchable for Shared<P, R>
+where
+    P: Searchable + 'static,
+    R: Fn(P::Solution) -> EncodedSolution + Send + Sync + 'static,
+{
     type Solution = EncodedSolution;
 
     fn fingerprint(&self) -> u64 {
