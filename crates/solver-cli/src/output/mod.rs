@@ -14,7 +14,6 @@ pub mod views;
 
 use std::io::{self, BufWriter, Stdout, Write};
 
-use prost::bytes::Bytes;
 use solver_proto::v1::Solution;
 
 pub use ending::Ending;
@@ -61,9 +60,9 @@ impl Printer {
     }
 
     /// The same, for encoded `PackedSolution`s.
-    pub fn print_packed(
+    pub fn print_packed<'a>(
         &mut self,
-        solutions: &[Bytes],
+        solutions: impl Iterator<Item = &'a [u8]>,
         rows: &mut PackedRows,
         view: &dyn View,
     ) -> io::Result<()> {

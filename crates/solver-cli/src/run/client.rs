@@ -5,7 +5,7 @@ use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, bail};
-use prost::Message;
+use solver_proto::v1::SolveRequest;
 use solver_proto::v1::solver_service_client::SolverServiceClient;
 use solver_server::{Backend, Limits, Solver, local_backend};
 use tokio_util::sync::CancellationToken;
@@ -16,9 +16,9 @@ use tonic::codegen::http::header::{AUTHORIZATION, HeaderValue};
 use tonic::codegen::http::uri::PathAndQuery;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity};
 use tonic::{Status, Streaming};
-use tonic_prost::ProstCodec;
 use tower::{BoxError, ServiceExt};
 
+use super::response::{LazyCodec, LazyResponse};
 use super::signals::watch_signals;
 
 const KEEPALIVE: Duration = Duration::from_secs(5);
@@ -52,7 +52,7 @@ pub type Stub = SolverServiceClient<Backend>;
 #[derive(Clone)]
 pub struct Client {
     pub stub: Stub,
-    /// The same connection, for [`Client::stream`] and for the page.
+    /// The same connection, for [`Client::solve`] and for the page.
     pub service: Backend,
     /// `None` for the service in this process.
     pub address: Option<String>,
@@ -83,16 +83,15 @@ impl Client {
         Ok(Self { stub, service, address, stop, was_reached: false })
     }
 
-    /// Calls a method that streams. Unlike the stub, it can leave packed solutions encoded.
-    pub async fn stream<R: Message + Default + 'static>(
+    /// Calls `Solve`. Unlike the stub, it leaves packed solutions encoded.
+    pub async fn solve(
         &mut self,
-        path: &'static str,
-        request: impl Message + 'static,
-    ) -> Result<Streaming<R>, Status> {
-        let path = PathAndQuery::from_static(path);
+        request: SolveRequest,
+    ) -> Result<Streaming<LazyResponse>, Status> {
+        let path = PathAndQuery::from_static("/clew.v1.SolverService/Solve");
         let mut grpc = Grpc::new(self.service.clone()).max_decoding_message_size(usize::MAX);
         grpc.ready().await?;
-        let call = grpc.server_streaming(tonic::Request::new(request), path, ProstCodec::default());
+        let call = grpc.server_streaming(tonic::Request::new(request), path, LazyCodec);
         Ok(call.await?.into_inner())
     }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use num_bigint::BigUint;
-use solver_proto::v1::{Outcome, SolveRequest};
+use solver_proto::v1::{Outcome, SolveRequest, SolveResponse};
 use tonic::{Code, Response, Status, Streaming};
 use tonic_types::{FieldViolation, StatusExt};
 
@@ -190,10 +190,10 @@ impl Call {
     fn has_moved(&self, response: &LazyResponse) -> bool {
         // The start of a search has several spellings, so a changed cursor does not show progress.
         if ["", START_CURSOR].contains(&self.first_cursor.as_str()) {
-            let progress = response.progress.as_ref();
+            let progress = response.fields.progress.as_ref();
             return response.found() > 0 || progress.is_some_and(|it| it.nodes > 0);
         }
-        response.cursor != self.first_cursor
+        response.fields.cursor != self.first_cursor
     }
 }
 
@@ -221,7 +221,7 @@ impl<'a> Resuming<'a> {
 
     fn last_response(&self, outcome: Outcome) -> LazyResponse {
         let cursor = self.request.cursor.clone();
-        LazyResponse { cursor, outcome: outcome.into(), ..LazyResponse::default() }
+        SolveResponse { cursor, outcome: outcome.into(), ..SolveResponse::default() }.into()
     }
 
     async fn receive(&mut self) -> Result<LazyResponse> {
@@ -250,7 +250,7 @@ impl<'a> Resuming<'a> {
         let mut request = self.request.clone();
         request.limit = request.limit.saturating_sub(u64::try_from(&self.count).unwrap_or(0));
         request.time_limit = time_left(self.deadline);
-        let stream = self.client.stream("/clew.v1.SolverService/Solve", request).await?;
+        let stream = self.client.solve(request).await?;
         self.client.was_reached = true;
         self.call = Some(Call {
             stream,
@@ -265,14 +265,14 @@ impl<'a> Resuming<'a> {
         let call = self.call.as_ref().expect("a response comes from a call");
         let has_moved = call.has_moved(&response);
         let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
-        let needs_another_call = match response.outcome() {
+        let needs_another_call = match response.fields.outcome() {
             Outcome::Interrupted => !self.client.stop.is_cancelled(),
             Outcome::TimeLimit => !is_late,
             _ => false,
         };
         if has_moved {
             self.stalls = 0;
-        } else if needs_another_call && response.outcome() == Outcome::TimeLimit {
+        } else if needs_another_call && response.fields.outcome() == Outcome::TimeLimit {
             self.stalls += 1;
         }
         ensure!(
@@ -280,12 +280,13 @@ impl<'a> Resuming<'a> {
             "the server's time limit is too short for this search to get anywhere; \
              its --max-time-limit (CLEW_MAX_TIME_LIMIT) raises it"
         );
-        let count = response.progress.as_ref().map(|progress| progress.count.parse::<BigUint>());
+        let count =
+            response.fields.progress.as_ref().map(|progress| progress.count.parse::<BigUint>());
         let count = match count.transpose().map_err(|_| anyhow!("the server sent a bad count"))? {
             Some(count) => &call.count_before + count,
             None => &self.count + response.found(),
         };
-        if let Some(progress) = &response.progress {
+        if let Some(progress) = &response.fields.progress {
             self.nodes = call.nodes_before.saturating_add(progress.nodes);
         }
         // A heartbeat is no progress, but it does show that the server is alive.
@@ -298,10 +299,10 @@ impl<'a> Resuming<'a> {
         }
         if needs_another_call {
             self.call = None;
-            response.set_outcome(Outcome::Unspecified);
+            response.fields.set_outcome(Outcome::Unspecified);
         }
         self.count = count;
-        self.request.cursor.clone_from(&response.cursor);
+        self.request.cursor.clone_from(&response.fields.cursor);
         Ok(response)
     }
 }

@@ -107,7 +107,7 @@ impl Session {
                 Err(error) if has_response => return self.save().and(Err(error)),
                 Err(error) => return Err(error),
             };
-            let outcome = response.outcome();
+            let outcome = response.fields.outcome();
             self.accept(response, &count_before + &responses.count, &mut rows, view)?;
             has_response = true;
             if outcome != Outcome::Unspecified {
@@ -147,15 +147,16 @@ impl Session {
         rows: &mut PackedRows,
         view: &dyn View,
     ) -> Result<()> {
-        if let Some(legend) = response.legend.take() {
+        if let Some(legend) = response.fields.legend.take() {
             rows.set_legend(legend);
         }
         if response.found() > 0 && !self.holds_back_best(view) {
             self.bar.suspend(|| {
-                self.printer.print(&response.solutions, view)?;
-                self.printer.print_packed(&response.packed, rows, view)
+                self.printer.print(&response.fields.solutions, view)?;
+                self.printer.print_packed(response.packed(), rows, view)
             })?;
         }
+        let response = response.fields;
         // The plan does not allow improvements to be packed, and ranks never are.
         if let Some(last) = response.solutions.last().filter(|_| self.plan.goal.improves) {
             self.state.best = Some(last.clone());

@@ -99,7 +99,7 @@ async fn prove_optimum(
     loop {
         let response = match responses.next().await {
             Err(error) if is_range_assumed(&error) => return Ok(Proof::RangeAssumed(cursor)),
-            response => response?,
+            response => response?.fields,
         };
         let is_proven = response.progress.as_ref().is_some_and(|it| it.optimum_proven);
         let outcome = response.outcome();

@@ -4,6 +4,7 @@
 //! solution is one line of the same shape, a `template` with each name and label spelt in advance is
 //! several times as fast. `shapes` has those.
 
+mod reading;
 mod shapes;
 mod template;
 #[cfg(test)]
@@ -56,9 +57,10 @@ impl<'a> PackedRows<'a> {
 
     /// Moves on to the next solution.
     pub(super) fn read(&mut self, encoded: &[u8]) -> io::Result<()> {
-        self.current.clear();
-        let rest = take_short_numbers(encoded, &mut self.current.numbers).unwrap_or(encoded);
-        self.current.merge(rest).map_err(bad_solution)
+        if reading::read_usual(encoded, &mut self.current).is_none() {
+            self.current = PackedSolution::decode(encoded).map_err(bad_solution)?;
+        }
+        Ok(())
     }
 
     /// The current solution's output, unless that is left to the view.
@@ -83,18 +85,6 @@ impl<'a> PackedRows<'a> {
             kind: Some(kind.ok_or_else(|| bad_solution("it does not fit the problem"))?),
         })
     }
-}
-
-/// Decodes the `numbers` that a solution begins with, if each takes one byte, and gives what follows.
-/// They usually do, and this is many times as fast as the generated code.
-fn take_short_numbers<'a>(encoded: &'a [u8], numbers: &mut Vec<i64>) -> Option<&'a [u8]> {
-    const NUMBERS_KEY: u8 = 1 << 3 | 2;
-    let mut rest = encoded.strip_prefix(&[NUMBERS_KEY])?;
-    let length = prost::decode_length_delimiter(&mut rest).ok()?;
-    let bytes = rest.split_off(..length).filter(|bytes| bytes.is_ascii())?;
-    numbers
-        .extend(bytes.iter().map(|&zigzag| i64::from((zigzag >> 1) as i8 ^ -((zigzag & 1) as i8))));
-    Some(rest)
 }
 
 fn bad_solution(cause: impl std::fmt::Display) -> io::Error {
