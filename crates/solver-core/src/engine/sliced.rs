@@ -4,6 +4,7 @@
 //! involved: `async` is only the compiler writing the state machine, so that the algorithm reads
 //! from top to bottom.
 
+use std::hint::select_unpredictable;
 use std::pin::Pin;
 use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -126,12 +127,9 @@ impl Meter {
             merged.reserve_exact(items.len());
             for pair in items.chunks(2 * run) {
                 let (mut left, mut right) = pair.split_at(run.min(pair.len()));
-                while let ([a, ..], [b, ..]) = (left, right) {
-                    let side = if order(b, a).is_lt() { &mut right } else { &mut left };
-                    merged.extend(side.split_off_first());
-                    if merged.len() % CHUNK == 0 {
-                        self.spend(CHUNK).await;
-                    }
+                while !left.is_empty() && !right.is_empty() {
+                    merge_some(&mut left, &mut right, &mut merged, &order);
+                    self.spend(CHUNK).await;
                 }
                 merged.extend(left.iter().chain(right));
             }
@@ -140,6 +138,27 @@ impl Meter {
             run *= 2;
         }
     }
+}
+
+/// Moves the least items of two sorted lists to `merged`, until one is empty or a chunk is done.
+fn merge_some<T: Copy>(
+    left: &mut &[T],
+    right: &mut &[T],
+    merged: &mut Vec<T>,
+    order: impl Fn(&T, &T) -> std::cmp::Ordering,
+) {
+    let mut from_left = 0;
+    let mut from_right = 0;
+    while from_left + from_right < CHUNK
+        && let (Some(a), Some(b)) = (left.get(from_left), right.get(from_right))
+    {
+        let takes_right = order(b, a).is_lt();
+        merged.push(*select_unpredictable(takes_right, b, a));
+        from_right += usize::from(takes_right);
+        from_left += usize::from(!takes_right);
+    }
+    *left = &left[from_left..];
+    *right = &right[from_right..];
 }
 
 type Computation<T> = Pin<Box<dyn Future<Output = T> + Send>>;
@@ -193,7 +212,10 @@ impl<T> Sliced<T> {
     /// Drops a half-done computation, as when the search leaves the node that it was about.
     #[inline]
     pub fn abandon(&mut self) {
-        self.0 = None;
+        // Trees call this at every step, and a bare assignment would call the destructor each time.
+        if self.is_under_way() {
+            self.0 = None;
+        }
     }
 }
 

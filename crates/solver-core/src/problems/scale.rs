@@ -78,10 +78,14 @@ impl Scale {
 
     /// A number of units as a decimal, with as many places as the user wrote. A number too large
     /// for a [`Decimal`] gives the nearest that fits. No sum of the problem's numbers is so large.
+    #[inline]
     pub fn decimal(self, units: i128) -> Decimal {
-        let most = Decimal::MAX.mantissa();
-        let mut decimal = Decimal::from_i128_with_scale(units.clamp(-most, most), self.places);
-        decimal.rescale(self.shown);
+        let size = units.unsigned_abs().min(Decimal::MAX.mantissa() as u128);
+        let [low, middle, high] = [0, 32, 64].map(|shift| (size >> shift) as u32);
+        let mut decimal = Decimal::from_parts(low, middle, high, units < 0, self.places);
+        if self.shown != self.places {
+            decimal.rescale(self.shown);
+        }
         decimal
     }
 }

@@ -95,6 +95,7 @@ impl Problem for Arrangement {
     type Branch = Range<usize>;
     type Solution = Vec<u32>;
 
+    #[inline]
     fn inspect(&mut self, budget: &mut Budget) -> Node<Range<usize>> {
         budget.spend(self.available.len() / 4);
         match self.problem.size {
@@ -104,12 +105,14 @@ impl Problem for Arrangement {
         }
     }
 
+    #[inline]
     fn next(&self, rest: &mut Range<usize>) -> Option<usize> {
         let item = bits::first_in(&self.available, rest.clone())?;
         rest.start = item + 1;
         Some(item)
     }
 
+    #[inline]
     fn choose(&mut self, item: usize) {
         self.counting.abandon();
         self.chosen.push(item);
@@ -117,6 +120,7 @@ impl Problem for Arrangement {
         self.available[item / 64] &= !(u64::from(self.copies[item] == 0) << (item % 64));
     }
 
+    #[inline]
     fn unchoose(&mut self, item: usize) {
         self.counting.abandon();
         self.chosen.pop();

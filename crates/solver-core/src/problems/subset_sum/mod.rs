@@ -6,6 +6,7 @@
 mod amounts;
 mod counting;
 mod reach;
+mod sieve;
 #[cfg(test)]
 mod tests;
 mod tree;

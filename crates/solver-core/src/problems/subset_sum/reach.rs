@@ -5,9 +5,11 @@
 //! total is enough: the latest position from which it can be reached. Tables only prune, so the
 //! plain twin is the tree without them.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::amounts::{Interval, SortedAmounts};
+use super::sieve::{SLOTS_PER_ENTRY, Sieve};
 use crate::engine::sliced::CHUNK;
 use crate::{Memory, Meter, Reservation};
 
@@ -26,12 +28,15 @@ struct Sum {
     list_start: u32,
 }
 
-#[derive(Clone, Copy)]
-struct Bucket {
-    /// Where its totals begin in the table's `entries`.
-    start: u32,
-    /// The latest of theirs. It answers most look-ups, without a second miss of the cache.
-    latest: u32,
+/// The earliest position at which some picks can begin.
+pub(super) enum FirstPick {
+    At {
+        position: usize,
+        is_last: bool,
+    },
+    Nowhere,
+    /// The window holds too many totals to read.
+    Unknown,
 }
 
 pub(super) struct ReachableSums {
@@ -40,9 +45,11 @@ pub(super) struct ReachableSums {
     /// For each total in turn, ascending: the positions that the first of its picks can have. The
     /// tree uses them only for an exact number of picks.
     first_picks: Vec<u32>,
-    /// One for each `1 << shift` totals, and one to end the last. A look-up searches only one.
-    buckets: Vec<Bucket>,
+    /// Where each bucket of `1 << shift` totals begins in `entries`, and where the last one ends. A
+    /// look-up searches only one.
+    buckets: Vec<u32>,
     shift: u32,
+    sieve: Sieve,
     /// The table can answer only for this position and later ones.
     pub start: usize,
     _reservation: Reservation,
@@ -50,13 +57,19 @@ pub(super) struct ReachableSums {
 
 impl ReachableSums {
     /// The table for no picks at all, whose only total is 0.
-    pub fn nothing(sorted: &SortedAmounts, memory: &Memory) -> Arc<Self> {
+    pub fn nothing(sorted: &SortedAmounts, window: Interval, memory: &Memory) -> Arc<Self> {
         let start = sorted.len();
-        let _reservation = memory.reserve_nothing();
-        let entries = vec![Sum { total: 0, latest: start as u32, list_start: 0 }];
-        let buckets =
-            vec![Bucket { start: 0, latest: start as u32 }, Bucket { start: 1, latest: 0 }];
-        Arc::new(Self { entries, first_picks: Vec::new(), buckets, shift: 0, start, _reservation })
+        let mut sieve = Sieve::new(Interval::default(), 1, start, window);
+        sieve.insert(0, start);
+        Arc::new(Self {
+            entries: vec![Sum { total: 0, latest: start as u32, list_start: 0 }],
+            first_picks: Vec::new(),
+            buckets: vec![0, 1],
+            shift: 0,
+            sieve,
+            start,
+            _reservation: memory.reserve_nothing(),
+        })
     }
 
     pub fn len(&self) -> usize {
@@ -74,7 +87,7 @@ impl ReachableSums {
     fn within(&self, window: Interval) -> impl Iterator<Item = (&Sum, usize)> {
         let bucket = self.bucket_of(window.low);
         let from_low = match self.buckets.get(bucket..bucket + 2) {
-            Some(&[Bucket { start, .. }, Bucket { start: end, .. }]) => {
+            Some(&[start, end]) => {
                 let bucket = &self.entries[start as usize..end as usize];
                 start as usize + bucket.partition_point(|entry| entry.total < window.low)
             }
@@ -89,34 +102,50 @@ impl ReachableSums {
     /// False only if no total in `window` can be reached from position `from` on.
     #[inline(always)]
     pub fn may_reach(&self, window: Interval, from: usize) -> bool {
-        let bucket = self.bucket_of(window.low);
-        if bucket == self.bucket_of(window.high)
-            && self.buckets.get(bucket).is_none_or(|it| (it.latest as usize) < from)
-        {
+        if !self.sieve.may_reach(window.low, from) {
             return false;
         }
         let mut inside = self.within(window).enumerate();
         inside.any(|(tried, (it, _))| it.latest as usize >= from || tried == MOST_TRIED)
     }
 
-    /// For an exact number of picks whose total is in `window`: a position from `from` on, before
-    /// which the first of them cannot lie. `None` if there are no such picks.
+    /// The first of `picks` that the sieve lets through, or their end. A pick is a position plus one,
+    /// and so also the position from which the rest of `window` must be reached.
     #[inline]
-    pub fn skip_to_first_pick(&self, window: Interval, from: usize) -> Option<usize> {
-        let mut earliest = None;
+    pub fn sift(&self, sorted: &SortedAmounts, window: Interval, picks: Range<usize>) -> usize {
+        if picks.start < self.start {
+            return picks.start;
+        }
+        let amounts = &sorted.amounts[picks.start - 1..picks.end - 1];
+        let mut candidates = amounts.iter().zip(picks.clone());
+        let found =
+            candidates.find(|&(amount, pick)| self.sieve.may_reach(window.low - amount, pick));
+        found.map_or(picks.end, |(_, pick)| pick)
+    }
+
+    /// For an exact number of picks from position `from` on, whose total is in `window`.
+    #[inline]
+    pub fn first_pick(&self, window: Interval, from: usize) -> FirstPick {
+        let mut earliest = u32::MAX;
+        let mut latest = 0;
         for (tried, (entry, index)) in self.within(window).enumerate() {
             if tried == MOST_TRIED {
-                return Some(from);
+                return FirstPick::Unknown;
             }
             if entry.latest as usize >= from {
                 let next_list = self.entries.get(index + 1).map(|next| next.list_start as usize);
-                let list = &self.first_picks
-                    [entry.list_start as usize..next_list.unwrap_or(self.first_picks.len())];
-                let position = list[list.partition_point(|&it| (it as usize) < from)] as usize;
-                earliest = Some(position.min(earliest.unwrap_or(position)));
+                // A list ends with `latest`, so the usual list of one is not fetched from memory.
+                let end = next_list.unwrap_or(self.first_picks.len()) - 1;
+                let earlier = &self.first_picks[entry.list_start as usize..end];
+                let position = earlier.get(earlier.partition_point(|&it| (it as usize) < from));
+                earliest = earliest.min(*position.unwrap_or(&entry.latest));
+                latest = latest.max(entry.latest);
             }
         }
-        earliest
+        if earliest > latest {
+            return FirstPick::Nowhere;
+        }
+        FirstPick::At { position: earliest as usize, is_last: earliest == latest }
     }
 
     /// About how many steps `with_another_pick` takes.
@@ -128,6 +157,7 @@ impl ReachableSums {
     pub async fn with_another_pick(
         &self,
         sorted: &SortedAmounts,
+        window: Interval,
         memory: &Memory,
         meter: &Meter,
     ) -> Option<Self> {
@@ -145,8 +175,10 @@ impl ReachableSums {
             }));
             meter.spend(1 + rest.latest as usize).await;
         }
-        meter.sort_by(&mut entries, |a, b| (a.total, a.latest).cmp(&(b.total, b.latest))).await;
-        Some(Self::index(entries, 0, reservation, meter).await)
+        // One wide number is compared without a branch.
+        let key = |entry: &Sum| i128::from(entry.total) << 32 | i128::from(entry.latest);
+        meter.sort_by(&mut entries, |a, b| key(a).cmp(&key(b))).await;
+        Some(Self::index(entries, 0..sorted.len(), window, reservation, meter).await)
     }
 
     /// Given the table for any number of picks, the one that starts a position earlier. It adds only
@@ -176,23 +208,25 @@ impl ReachableSums {
             }
         }
         entries.extend(without);
-        Some(Self::index(entries, start, reservation, meter).await)
+        Some(Self::index(entries, start..sorted.len(), window, reservation, meter).await)
     }
 
     fn reserve(entries: usize, memory: &Memory) -> Option<Reservation> {
-        memory.reserve(entries * (size_of::<Sum>() + size_of::<Bucket>() + size_of::<u32>()))
+        memory.reserve(entries * (size_of::<Sum>() + 2 * size_of::<u32>() + SLOTS_PER_ENTRY))
     }
 
     /// Makes a table from entries, which must be sorted by total. It joins those with equal totals.
     async fn index(
         mut entries: Vec<Sum>,
-        start: usize,
+        positions: Range<usize>,
+        window: Interval,
         reservation: Reservation,
         meter: &Meter,
     ) -> Self {
         let total = |entry: Option<&Sum>| entry.map_or(0, |entry| entry.total);
-        let least = total(entries.first());
-        let span = total(entries.last()) - total(entries.first());
+        let totals = Interval { low: total(entries.first()), high: total(entries.last()) };
+        let mut sieve = Sieve::new(totals, entries.len(), positions.end, window);
+        let span = totals.high - totals.low;
         let shift = (span as u64 / entries.len().max(1) as u64 + 1).next_power_of_two().ilog2();
         let first_picks = Vec::from_iter(entries.iter().map(|entry| entry.latest));
         let mut buckets = Vec::new();
@@ -203,20 +237,18 @@ impl ReachableSums {
                 let equal = &mut entries[kept - 1];
                 equal.latest = equal.latest.max(entry.latest);
             } else {
-                let empty = Bucket { start: kept as u32, latest: 0 };
-                buckets.resize(((entry.total - least) >> shift) as usize + 1, empty);
+                buckets.resize(((entry.total - totals.low) >> shift) as usize + 1, kept as u32);
                 entries[kept] = Sum { list_start: read as u32, ..entry };
                 kept += 1;
             }
-            if let Some(bucket) = buckets.last_mut() {
-                bucket.latest = bucket.latest.max(entry.latest);
-            }
+            sieve.insert(entry.total, entry.latest as usize);
             if read % CHUNK == CHUNK - 1 {
                 meter.spend(CHUNK).await;
             }
         }
-        buckets.push(Bucket { start: kept as u32, latest: 0 });
+        buckets.push(kept as u32);
         entries.truncate(kept);
-        Self { entries, first_picks, buckets, shift, start, _reservation: reservation }
+        let start = positions.start;
+        Self { entries, first_picks, buckets, shift, sieve, start, _reservation: reservation }
     }
 }

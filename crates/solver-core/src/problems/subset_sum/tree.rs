@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use super::amounts::{Interval, SortedAmounts};
 use super::counting::{Subproblem, UseTable};
-use super::reach::ReachableSums;
+use super::reach::{FirstPick, ReachableSums};
 use super::{Instance, Subset};
 use crate::engine::memory::bytes_of;
 use crate::engine::sliced::{CHUNK, Sliced};
@@ -21,7 +21,7 @@ const ANY_SIZE: usize = 0;
 const STOP: usize = 0;
 /// The depth at which picks begin, after the choices of a size and a group.
 const FIRST_PICK: usize = 2;
-const SCANS_BETWEEN_BOUNDS: usize = if cfg!(test) { 2 } else { 8 };
+const SCANS_BETWEEN_BOUNDS: usize = if cfg!(test) { 2 } else { 32 };
 
 /// A group's tables of reachable sums. Their cost is amortized: time spent searching earns the
 /// credit to build them, so that neither can cost much more than the other.
@@ -123,69 +123,93 @@ impl Picking {
         }
     }
 
-    /// Takes the next pick that neither the bounds nor the tables rule out.
+    /// Takes the next pick that may lead to a match. A table of all the missing picks names it at once.
+    #[inline]
     fn next_pick(&self, rest: &mut Range<usize>) -> Option<usize> {
-        let sorted = self.sorted();
-        let made = self.picks().len();
-        if rest.start == STOP && self.missing(made).0 == 0 && self.window.contains(0) {
+        if rest.start >= rest.end {
+            return None;
+        }
+        let (fewest, most) = self.missing(self.picks().len());
+        if rest.start == STOP && fewest == 0 && self.window.contains(0) {
             return rest.next();
         }
-        let (fewest, most) = self.missing(made + 1);
+        rest.start = rest.start.max(self.first_left() + 1);
+        let table = self.caches[self.group()].tables.get(most);
+        match table.map_or(FirstPick::Unknown, |it| it.first_pick(self.window, rest.start - 1)) {
+            FirstPick::At { position, is_last } => {
+                let pick = position + 1;
+                rest.start = if is_last { rest.end } else { pick + 1 };
+                (pick < rest.end).then_some(pick)
+            }
+            FirstPick::Nowhere => None,
+            FirstPick::Unknown => self.scan_for_pick(rest),
+        }
+    }
+
+    /// Takes the next pick that neither the bounds nor the table of the picks after it rule out.
+    fn scan_for_pick(&self, rest: &mut Range<usize>) -> Option<usize> {
+        let sorted = self.sorted();
+        let (fewest, most) = self.missing(self.picks().len() + 1);
         let tables = &self.caches[self.group()].tables;
         let reach = tables.get(if self.size() == ANY_SIZE { 0 } else { most });
-        let mut start = rest.start.max(self.first_left() + 1) - 1;
-        if let Some(with_this_pick) = tables.get(most.saturating_add(1)) {
-            start = with_this_pick.skip_to_first_pick(self.window, start)?;
-        }
+        let mut start = rest.start - 1;
         let others = sorted.totals(start + 1..sorted.len(), fewest, most)?;
         let is_too_small = |&amount: &i64| amount + others.high < self.window.low;
         if is_too_small(&sorted.amounts[start]) {
             start += sorted.amounts[start..].partition_point(is_too_small);
         }
-        rest.start = start + 1;
-        for (scanned, pick) in rest.enumerate() {
-            self.scanned.set(self.scanned.get() + 1);
+        let mut pick = start + 1;
+        let found = loop {
+            if pick >= rest.end {
+                break None;
+            }
             let window = self.window.minus(sorted.amounts[pick - 1]);
-            let table_allows =
-                || reach.is_none_or(|it| pick < it.start || it.may_reach(window, pick));
-            // In a long scan the table rules out nearly all, and the bounds only say when to stop.
-            let is_long = scanned > SCANS_BETWEEN_BOUNDS && scanned % SCANS_BETWEEN_BOUNDS != 0;
-            if is_long && !table_allows() {
-                continue;
-            }
             // If even the least total overshoots, so does that of every later pick.
-            let others = sorted
-                .totals(pick..sorted.len(), fewest, most)
-                .filter(|it| it.low <= window.high)?;
-            let may_match = others.high >= window.low && (is_long || table_allows());
+            let others = sorted.totals(pick..sorted.len(), fewest, most);
+            let Some(others) = others.filter(|it| it.low <= window.high) else { break None };
+            let may_match = others.high >= window.low
+                && reach.is_none_or(|it| pick < it.start || it.may_reach(window, pick));
             // A long scan returns a pick that leads nowhere, to give the engine a chance to pause.
-            if may_match || scanned >= CHUNK {
-                return Some(pick);
+            if may_match || pick - start > CHUNK {
+                break Some(pick);
             }
-        }
-        None
+            // The table rules out nearly all, and the bounds only say when to stop.
+            let ahead = pick + 1..rest.end.min(pick + SCANS_BETWEEN_BOUNDS);
+            pick = reach.map_or(pick + 1, |it| it.sift(sorted, self.window, ahead));
+        };
+        self.scanned.set(self.scanned.get() + pick - start);
+        rest.start = pick + 1;
+        found
     }
 
-    /// Builds the current group's next table, if the search has paid for it. `None` means a pause.
-    fn build_table(&mut self, budget: &mut Budget) -> Option<()> {
+    /// Adds to the current group's credit. Gives the cost of its next table, if that is now paid for.
+    #[inline]
+    fn earn_table(&mut self) -> Option<usize> {
         let size = self.size();
         let group = self.group();
         let sorted = &self.instance.groups[group];
         let cache = &mut self.caches[group];
         cache.credit += 8 + 2 * self.scanned.take();
         if cache.tables.is_empty() {
-            cache.tables.push(ReachableSums::nothing(sorted, &self.memory));
+            cache.tables.push(ReachableSums::nothing(sorted, self.instance.window, &self.memory));
         }
         let picks = cache.tables.len() - 1;
         let last = &cache.tables[picks];
         let cost = match size {
-            ANY_SIZE => 4 * last.len() + 64,
-            _ => last.cost_of_another_pick(sorted, picks),
+            ANY_SIZE if last.start > 1 => 4 * last.len() + 64,
+            _ if picks + 1 < size => last.cost_of_another_pick(sorted, picks),
+            _ => return None,
         };
-        let is_useful = if size == ANY_SIZE { last.start > 1 } else { picks + 1 < size };
-        if cache.credit < cost || !is_useful || cache.is_out_of_memory {
-            return Some(());
-        }
+        (cache.credit >= cost && !cache.is_out_of_memory).then_some(cost)
+    }
+
+    /// Builds the current group's next table. `None` means a pause.
+    #[cold]
+    fn build_table(&mut self, cost: usize, budget: &mut Budget) -> Option<()> {
+        let size = self.size();
+        let group = self.group();
+        let cache = &mut self.caches[group];
+        let last = &cache.tables[cache.tables.len() - 1];
         let built = self.building.advance(budget, |meter| {
             let instance = self.instance.clone();
             let memory = self.memory.clone();
@@ -196,7 +220,7 @@ impl Picking {
                     ANY_SIZE => {
                         last.with_earlier_start(sorted, instance.window, &memory, &meter).await
                     }
-                    _ => last.with_another_pick(sorted, &memory, &meter).await,
+                    _ => last.with_another_pick(sorted, instance.window, &memory, &meter).await,
                 }
             }
         })?;
@@ -219,17 +243,37 @@ impl Picking {
     }
 }
 
+/// A match has few entries, in no order. An insertion sort that carries the greater of each pair
+/// along has no branch to mispredict.
+fn sort_indices(indices: &mut [u32]) {
+    const FEW: usize = 8;
+    if indices.len() > FEW {
+        return indices.sort_unstable();
+    }
+    for end in 1..indices.len() {
+        let mut carried = indices[end];
+        for index in &mut indices[..end] {
+            (*index, carried) = (carried.min(*index), carried.max(*index));
+        }
+        indices[end] = carried;
+    }
+}
+
 impl Problem for Picking {
     type Choice = usize;
     type Branch = Range<usize>;
     type Solution = Subset;
 
+    #[inline]
     fn inspect(&mut self, budget: &mut Budget) -> Node<Range<usize>> {
         budget.spend(4 + 2 * self.scanned.get());
         if self.window.low > self.window.high {
             return Node::Dead;
         }
-        if self.path.len() >= FIRST_PICK && self.build_table(budget).is_none() {
+        if self.path.len() >= FIRST_PICK
+            && let Some(cost) = self.earn_table()
+            && self.build_table(cost, budget).is_none()
+        {
             return Node::Paused;
         }
         match self.choices() {
@@ -243,12 +287,14 @@ impl Problem for Picking {
         if self.path.len() < FIRST_PICK { rest.next() } else { self.next_pick(rest) }
     }
 
+    #[inline]
     fn choose(&mut self, choice: usize) {
         self.counting.abandon();
         self.window = self.window.minus(self.amount(choice));
         self.path.push(choice);
     }
 
+    #[inline]
     fn unchoose(&mut self, choice: usize) {
         self.counting.abandon();
         self.building.abandon();
@@ -262,7 +308,7 @@ impl Problem for Picking {
         let picks = self.picks().iter().filter(|&&pick| pick != STOP);
         let mut indices = Vec::with_capacity(self.picks().len());
         indices.extend(picks.map(|pick| self.sorted().indices[pick - 1]));
-        indices.sort_unstable();
+        sort_indices(&mut indices);
         let total = (window.low - self.window.low) * unit;
         let difference = scale.decimal((total - target).into());
         Subset { indices, total: scale.decimal(total.into()), difference }
