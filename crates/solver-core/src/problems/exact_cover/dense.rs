@@ -3,7 +3,7 @@
 //! Each item-color pair has a mask of the options that conflict with it. Choosing an option clears
 //! its masks from a copy of the live set, so nothing has to be undone, and counting an item's
 //! options is a population count. As options die, the survivors are renumbered into fewer words, so
-//! most nodes, which are deep, work on one or two. The plain twin is
+//! most nodes, which are deep, work on few. The plain twin is
 //! [`Sparse`](super::sparse::Sparse).
 //!
 //! All of this lies in one arena of words, which is used as a stack. Each choice pushes a
@@ -17,16 +17,19 @@
 use std::sync::Arc;
 
 use super::Matrix;
-use super::compress::{compress, compress_to_word};
+use super::compress::Compression;
 use super::cpu::{self, BitInstructions};
 use super::kernel::{ItemList, Kernel, WIDTH};
+use super::subtrees::SubtreeSizes;
 use super::tree::{Candidate, LiveOptions};
 use crate::engine::memory::bytes_of;
 use crate::problems::bits::{full, ones};
 use crate::{Budget, Reservation, Setup};
 
-/// Renumbering pays once it divides the number of words by this much.
+/// Renumbering pays once it divides the number of words by this much,
 const SHRINKAGE: usize = 2;
+/// and about so many nodes below share its cost. Tests renumber in small trees too.
+const NODES_TO_REPAY: u64 = if cfg!(test) { 4 } else { 24 };
 /// As the `WORDS` of a function that is specialized by the size of a set, this stands for any size.
 const ANY_WORDS: usize = 0;
 
@@ -133,6 +136,12 @@ pub(super) struct Dense {
     ancestors: Vec<Level>,
     /// How many words a set of primary items takes.
     item_words: usize,
+    /// The option that was chosen last.
+    latest: u32,
+    /// For each option, the last two items that it left with no option. Most nodes are dead, and
+    /// often for the same reason as before, so these are looked at first: the killer heuristic.
+    killers: Vec<[u32; 2]>,
+    subtrees: SubtreeSizes,
     /// Working space for renumbering.
     needed_masks: Vec<usize>,
     kernel_lists: Box<[ItemList; WIDTH + 1]>,
@@ -160,7 +169,10 @@ impl Dense {
         let item_words = matrix.primary.div_ceil(64);
         let most_levels = matrix.primary + 16;
         let arena_words = 2 * numbering.end() + most_levels * (words + item_words);
-        let reservation = setup.memory.reserve(8 * arena_words * setup.threads)?;
+        let killers = vec![[0; 2]; matrix.options().max(1)];
+        let bytes =
+            8 * arena_words + bytes_of(&killers) + most_levels * SubtreeSizes::BYTES_PER_DEPTH;
+        let reservation = setup.memory.reserve(bytes * setup.threads)?;
 
         let mut arena = conflict_masks(matrix, words);
         // At the root, each option's bit is its own number.
@@ -175,6 +187,9 @@ impl Dense {
             level: Level { numbering, live_start: numbering.end() },
             ancestors: Vec::new(),
             item_words,
+            latest: 0,
+            killers,
+            subtrees: SubtreeSizes::new(most_levels),
             needed_masks: Vec::new(),
             kernel_lists: Box::new([[0; WIDTH]; WIDTH + 1]),
             bit_instructions: BitInstructions::detect(),
@@ -200,17 +215,27 @@ impl Dense {
     }
 
     #[inline(always)]
-    fn scan_items<const WORDS: usize>(&self) -> PackedCandidate {
+    fn scan_items<const WORDS: usize>(&mut self) -> PackedCandidate {
         let Numbering { words, masks_start, .. } = self.level.numbering.specialized::<WORDS>();
         let (live, uncovered) = self.arena[self.level.live_start..self.top()].split_at(words);
         let masks = &self.arena[masks_start..];
+        let live_options = |item: usize| {
+            masks[item * words..][..words].iter().zip(live).map(|(mask, live)| mask & live)
+        };
+        let killers = &mut self.killers[self.latest as usize];
+        for item in killers.map(|item| item as usize) {
+            let Some(items) = uncovered.get(item / 64) else { break };
+            let is_covered = !items >> (item % 64) & 1;
+            if live_options(item).fold(is_covered, |any, word| any | word) == 0 {
+                return PackedCandidate::new(item, 0);
+            }
+        }
         let mut best = PackedCandidate::NONE;
         for (word, &items) in uncovered.iter().enumerate() {
             for item in ones(items).map(|bit| 64 * word + bit) {
-                let mask = &masks[item * words..][..words];
-                let options: u32 =
-                    mask.iter().zip(live).map(|(mask, live)| (mask & live).count_ones()).sum();
+                let options = live_options(item).map(u64::count_ones).sum();
                 if options == 0 {
+                    *killers = [item as u32, killers[0]];
                     return PackedCandidate::new(item, 0);
                 }
                 best = best.min(PackedCandidate::new(item, options));
@@ -233,13 +258,13 @@ impl Dense {
             8 => self.scan_items::<8>(),
             _ => self.scan_items::<ANY_WORDS>(),
         };
-        if best.has_several_options() {
+        if best.has_several_options()
+            && self.subtrees.expected_below(self.ancestors.len(), best.options()) >= NODES_TO_REPAY
+        {
             let words = self.level.numbering.words;
             let live = &self.arena[self.level.live_start..][..words];
             let survivors = live.iter().map(|word| word.count_ones() as usize).sum::<usize>();
-            // One word suits the kernel. Any other size has to be repaid by the children.
-            let pays = best.options() > 2 && survivors.div_ceil(64) * SHRINKAGE <= words;
-            if survivors <= WIDTH || pays {
+            if survivors.div_ceil(64) * SHRINKAGE <= words {
                 self.renumber(survivors, extract);
             }
         }
@@ -268,6 +293,7 @@ impl Dense {
                 entries.iter().fold(0, |all, entry| all | masks[entry.item_color as usize]);
         }
         let count = kernel.count(&mut self.kernel_lists, length);
+        self.subtrees.add(kernel.nodes);
         budget.spend(WIDTH + 4 * kernel.nodes);
         count
     }
@@ -288,24 +314,26 @@ impl Dense {
             ones(items).for_each(|bit| self.needed_masks.push(64 * word + bit));
         }
         self.needed_masks.extend(self.matrix.primary..self.matrix.item_colors);
-        let old_masks = &used[old.masks_start..old.options_start];
-        let needed = &self.needed_masks;
-        match (new.words, old.words) {
-            (1, 2) => compress_to_word::<2>(needed, old_masks, live, new_masks, extract),
-            (1, 3) => compress_to_word::<3>(needed, old_masks, live, new_masks, extract),
-            (1, 4) => compress_to_word::<4>(needed, old_masks, live, new_masks, extract),
-            _ => compress(needed, old_masks, live, new_masks, new.words, extract),
-        }
+        let compression = Compression {
+            needed: &self.needed_masks,
+            old: &used[old.masks_start..old.options_start],
+            keep: live,
+            new: new_masks,
+            new_words: new.words,
+        };
+        compression.run(extract);
 
         let (new_options, free) = free.split_at_mut(64 * new.words);
-        let mut slots = new_options.iter_mut();
-        for (word, &live) in live.iter().enumerate() {
-            ones(live)
-                .zip(&mut slots)
-                .for_each(|(bit, slot)| *slot = used[old.option_at(64 * word + bit)]);
+        let (old_options, _) = used[old.options_start..].as_chunks::<64>();
+        let mut kept = 0;
+        for (options, &live) in old_options.iter().zip(live) {
+            for bit in ones(live) {
+                new_options[kept] = options[bit];
+                kept += 1;
+            }
         }
         // The spare bits must keep the array in order, for the binary search in `position_of`.
-        slots.for_each(|slot| *slot = u64::MAX);
+        new_options[kept..].fill(u64::MAX);
 
         let new_level = full(survivors).chain(uncovered.iter().copied());
         new_level.zip(free).for_each(|(word, slot)| *slot = word);
@@ -321,17 +349,24 @@ impl Dense {
         let words = numbering.words;
         let (used, free) = self.arena.split_at_mut(top);
         let (live, uncovered) = free[..words + self.item_words].split_at_mut(words);
-        live.copy_from_slice(&used[parent.live_start..][..words]);
+        // A set of a known size is worked on in registers.
+        let mut in_registers = [0; WORDS];
+        let survivors = if WORDS == ANY_WORDS { &mut *live } else { &mut in_registers };
+        survivors.copy_from_slice(&used[parent.live_start..][..words]);
         let uncovered_before = &used[parent.uncovered_start()..];
         uncovered.iter_mut().zip(uncovered_before).for_each(|(new, old)| *new = *old);
+        let masks = &used[numbering.masks_start..];
         for entry in self.matrix.option(option) {
-            let conflicts = &used[numbering.mask_start(entry.item_color)..][..words];
-            live.iter_mut().zip(conflicts).for_each(|(live, conflicts)| *live &= !conflicts);
+            let conflicts = &masks[entry.item_color as usize * words..][..words];
+            survivors.iter_mut().zip(conflicts).for_each(|(live, conflicts)| *live &= !conflicts);
             // A secondary item needs no test: its bit is either past the set's end or clear.
             if let Some(word) = uncovered.get_mut(entry.item as usize / 64) {
                 *word &= !(1 << (entry.item % 64));
             }
         }
+        live[..WORDS].copy_from_slice(&in_registers);
+        self.latest = option;
+        self.subtrees.enter_child_of(self.ancestors.len());
         self.ancestors.push(self.level);
         self.level.live_start = top;
     }
@@ -433,5 +468,6 @@ impl LiveOptions for Dense {
     #[inline]
     fn unchoose(&mut self, _: u32) {
         self.level = self.ancestors.pop().unwrap_or(self.level);
+        self.subtrees.return_to(self.ancestors.len());
     }
 }

@@ -1,5 +1,5 @@
 //! Algorithm X in single words: counts the covers of a subtree that has at most 64 live options.
-//! Most nodes lie in such subtrees.
+//! Where such subtrees are large, most nodes lie in them.
 //!
 //! An uncovered item is then just the mask of its options, and a node is a short list of masks. One
 //! pass without branches makes a child's list and finds the item with the fewest options. The plain

@@ -11,6 +11,7 @@ mod cpu;
 mod dense;
 mod kernel;
 mod sparse;
+mod subtrees;
 #[cfg(test)]
 mod tests;
 mod tree;
