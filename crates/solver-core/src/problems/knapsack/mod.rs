@@ -77,15 +77,17 @@ impl Knapsack {
         if capacity < Decimal::ZERO {
             return Err(negative("capacity".into(), capacity));
         }
-        if let Some(index) = items.iter().position(|item| item.0 < Decimal::ZERO) {
+        if let Some(index) =
+            items.iter().position(|item| item.0.is_sign_negative() && !item.0.is_zero())
+        {
             return Err(negative(weight_field(index), items[index].0));
         }
-        let (weights, values): (Vec<_>, Vec<_>) = items.iter().copied().unzip();
-        let (weight_scale, weights) = Scale::fit(weights.into_iter(), &[capacity], weight_field)?;
+        let (weight_scale, weights) =
+            Scale::fit(items.iter().map(|item| item.0), &[capacity], weight_field)?;
         meter.spend(4 * items.len()).await;
         let value_field = |index| format!("items[{index}].value");
         let (value_scale, values) =
-            Scale::fit(values.into_iter(), min_value.as_slice(), value_field)?;
+            Scale::fit(items.iter().map(|item| item.1), min_value.as_slice(), value_field)?;
         meter.spend(4 * items.len()).await;
 
         // All bounds beyond what any choice reaches mean the same, so clamping them changes no
@@ -98,10 +100,8 @@ impl Knapsack {
 
         let mut fingerprint = Fingerprint::new("knapsack");
         let places = [weight_scale, value_scale].map(|scale| scale.places().into());
-        for &number in [capacity, least].iter().chain(&places).chain(&weights).chain(&values) {
-            fingerprint.number(number);
-        }
-        let fingerprint = fingerprint.finish();
+        fingerprint.number(capacity).number(least).numbers(&places);
+        let fingerprint = fingerprint.numbers(&weights).numbers(&values).finish();
         let loads = weights.into_iter().zip(values).map(|(weight, value)| Load { weight, value });
         let ranking = Ranking::new(loads.collect(), capacity, meter).await;
         Ok(Self(Arc::new(Instance { ranking, least, weight_scale, value_scale, fingerprint })))

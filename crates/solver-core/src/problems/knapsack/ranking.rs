@@ -59,7 +59,8 @@ async fn ranked(items: &[Load], capacity: i64, meter: &Meter) -> Vec<(Load, u32)
         u64::from(!(efficiency as f32).to_bits()) << 32 | u64::from(index)
     };
     let fitting = items.iter().zip(0..).filter(|(item, _)| item.weight <= capacity);
-    let mut keys = Vec::from_iter(fitting.map(key));
+    let mut keys = Vec::with_capacity(items.len());
+    keys.extend(fitting.map(key));
     keys.sort_unstable();
     meter.spend(8 * keys.len()).await;
     let item = |&key: &u64| (items[key as u32 as usize], key as u32);
