@@ -12,6 +12,7 @@ use super::{EncodedSolution, INLINE_BYTES, PACKED_NUMBERS, PACKED_TEXTS, RESPONS
 
 /// A key and a length. Whatever fits is short enough for its length to take one byte.
 const HEADER: usize = 2;
+const _: () = assert!(INLINE_BYTES - HEADER < 0x80);
 
 #[inline]
 pub fn pack(positions: &[u32], totals: &[Decimal]) -> Option<EncodedSolution> {

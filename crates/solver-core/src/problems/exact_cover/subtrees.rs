@@ -2,7 +2,7 @@
 //! node for the sake of its descendants will be repaid.
 
 /// The mean is over about this many subtrees.
-const MEMORY: u64 = 16;
+const SMOOTHING: u64 = 16;
 /// What is assumed of a depth until it has been seen.
 const FIRST_GUESS: u64 = 256;
 
@@ -16,7 +16,7 @@ pub(super) struct SubtreeSizes {
 struct Depth {
     /// The total of nodes when the current child of the node at this depth was entered.
     entered_at: u64,
-    /// The moving mean of the sizes of such children's subtrees, times [`MEMORY`].
+    /// The moving mean of the sizes of such children's subtrees, times [`SMOOTHING`].
     scaled_mean: u64,
 }
 
@@ -24,14 +24,14 @@ impl SubtreeSizes {
     pub const BYTES_PER_DEPTH: usize = size_of::<Depth>();
 
     pub fn new(depths: usize) -> Self {
-        let unseen = Depth { entered_at: 0, scaled_mean: FIRST_GUESS * MEMORY };
+        let unseen = Depth { entered_at: 0, scaled_mean: FIRST_GUESS * SMOOTHING };
         Self { nodes: 0, depths: vec![unseen; depths] }
     }
 
     /// About how many nodes lie below one at `depth` that has so many children.
     #[inline(always)]
     pub fn expected_below(&self, depth: usize, children: u32) -> u64 {
-        self.depths[depth].scaled_mean.saturating_mul(children.into()) / MEMORY
+        self.depths[depth].scaled_mean.saturating_mul(children.into()) / SMOOTHING
     }
 
     #[inline(always)]
@@ -49,7 +49,7 @@ impl SubtreeSizes {
     #[inline(always)]
     pub fn return_to(&mut self, depth: usize) {
         let Depth { entered_at, scaled_mean } = &mut self.depths[depth];
-        *scaled_mean = *scaled_mean - *scaled_mean / MEMORY + (self.nodes - *entered_at);
+        *scaled_mean = *scaled_mean - *scaled_mean / SMOOTHING + (self.nodes - *entered_at);
     }
 }
 

@@ -15,7 +15,8 @@ pub(super) struct Candidate {
 
 /// The options that are still compatible with the choices made.
 pub(super) trait LiveOptions: Clone + Send + 'static {
-    /// The first item with the fewest live options, or `None` if every primary item is covered.
+    /// The first item with the fewest live options, or any that has none. `None` if every primary
+    /// item is covered. Each call may change what the current node's positions mean, all but 0.
     fn branching_item(&mut self, budget: &mut Budget) -> Option<Candidate>;
     /// Whether the item is primary and uncovered.
     fn is_uncovered(&self, item: u32) -> bool;

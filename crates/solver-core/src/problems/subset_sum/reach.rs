@@ -30,12 +30,13 @@ struct Sum {
 
 /// The earliest position at which some picks can begin.
 pub(super) enum FirstPick {
+    /// `is_last` means that they can begin at no later one.
     At {
         position: usize,
         is_last: bool,
     },
     Nowhere,
-    /// The window holds too many totals to read.
+    /// There is no table, or the window holds too many of its totals to read.
     Unknown,
 }
 
@@ -99,10 +100,11 @@ impl ReachableSums {
             .zip(from_low..)
     }
 
-    /// False only if no total in `window` can be reached from position `from` on.
+    /// False only if no total in `window` can be reached from position `from` on. Every window of a
+    /// search is as wide as the first, and the sieve relies on that.
     #[inline(always)]
     pub fn may_reach(&self, window: Interval, from: usize) -> bool {
-        if !self.sieve.may_reach(window.low, from) {
+        if !self.sieve.may_reach(window, from) {
             return false;
         }
         let mut inside = self.within(window).enumerate();
@@ -119,7 +121,7 @@ impl ReachableSums {
         let amounts = &sorted.amounts[picks.start - 1..picks.end - 1];
         let mut candidates = amounts.iter().zip(picks.clone());
         let found =
-            candidates.find(|&(amount, pick)| self.sieve.may_reach(window.low - amount, pick));
+            candidates.find(|&(&amount, pick)| self.sieve.may_reach(window.minus(amount), pick));
         found.map_or(picks.end, |(_, pick)| pick)
     }
 

@@ -46,10 +46,12 @@ impl Sieve {
         }
     }
 
-    /// False only if the window that begins at `low` cannot be reached from position `from` on.
+    /// False only if `window` cannot be reached from position `from` on. It must be no wider than
+    /// the one that the sieve was made for.
     #[inline(always)]
-    pub fn may_reach(&self, low: i64, from: usize) -> bool {
-        self.slots.get(self.slot(low)).is_some_and(|&mark| mark > self.block(from))
+    pub fn may_reach(&self, window: Interval, from: usize) -> bool {
+        debug_assert!(window.high - window.low <= self.slack);
+        self.slots.get(self.slot(window.low)).is_some_and(|&mark| mark > self.block(from))
     }
 
     /// A total below the least wraps around, and so lies past the last slot.
@@ -83,11 +85,12 @@ mod tests {
             let mut sieve = Sieve::new(totals, entries.len(), positions, window);
             assert!(sieve.slots.len() <= SLOTS_PER_ENTRY * entries.len());
             entries.iter().for_each(|&(total, latest)| sieve.insert(total, latest));
+            let from = |low| Interval { low, high: low + slack };
             for (total, latest) in entries {
-                assert!((total - slack..=total).all(|low| sieve.may_reach(low, latest)));
+                assert!((total - slack..=total).all(|low| sieve.may_reach(from(low), latest)));
             }
-            assert!(!sieve.may_reach(totals.low - slack - 1, 0));
-            assert!(!sieve.may_reach(totals.high + 5000, 0));
+            assert!(!sieve.may_reach(from(totals.low - slack - 1), 0));
+            assert!(!sieve.may_reach(from(totals.high + 5000), 0));
         });
     }
 }

@@ -20,7 +20,7 @@ use crate::{BigUint, Budget, Decision, Memory, Node, Problem, Resumable, Shortcu
 const ANY_SIZE: usize = 0;
 const STOP: usize = 0;
 /// The depth at which picks begin, after the choices of a size and a group.
-const FIRST_PICK: usize = 2;
+const PICKS_DEPTH: usize = 2;
 const SCANS_BETWEEN_BOUNDS: usize = if cfg!(test) { 2 } else { 32 };
 
 /// A group's tables of reachable sums. Their cost is amortized: time spent searching earns the
@@ -93,7 +93,7 @@ impl Picking {
     }
 
     fn picks(&self) -> &[usize] {
-        self.path.get(FIRST_PICK..).unwrap_or_default()
+        self.path.get(PICKS_DEPTH..).unwrap_or_default()
     }
 
     /// The first position that can still be picked.
@@ -134,7 +134,7 @@ impl Picking {
             return rest.next();
         }
         rest.start = rest.start.max(self.first_left() + 1);
-        let table = self.caches[self.group()].tables.get(most);
+        let table = self.caches[self.group()].tables.get(most).filter(|_| self.size() != ANY_SIZE);
         match table.map_or(FirstPick::Unknown, |it| it.first_pick(self.window, rest.start - 1)) {
             FirstPick::At { position, is_last } => {
                 let pick = position + 1;
@@ -197,6 +197,7 @@ impl Picking {
         let last = &cache.tables[picks];
         let cost = match size {
             ANY_SIZE if last.start > 1 => 4 * last.len() + 64,
+            ANY_SIZE => return None,
             _ if picks + 1 < size => last.cost_of_another_pick(sorted, picks),
             _ => return None,
         };
@@ -235,7 +236,7 @@ impl Picking {
 
     /// What a choice at the current node adds to the total.
     fn amount(&self, choice: usize) -> i64 {
-        if self.path.len() < FIRST_PICK || choice == STOP {
+        if self.path.len() < PICKS_DEPTH || choice == STOP {
             0
         } else {
             self.sorted().amounts[choice - 1]
@@ -270,7 +271,7 @@ impl Problem for Picking {
         if self.window.low > self.window.high {
             return Node::Dead;
         }
-        if self.path.len() >= FIRST_PICK
+        if self.path.len() >= PICKS_DEPTH
             && let Some(cost) = self.earn_table()
             && self.build_table(cost, budget).is_none()
         {
@@ -284,7 +285,7 @@ impl Problem for Picking {
     }
 
     fn next(&self, rest: &mut Range<usize>) -> Option<usize> {
-        if self.path.len() < FIRST_PICK { rest.next() } else { self.next_pick(rest) }
+        if self.path.len() < PICKS_DEPTH { rest.next() } else { self.next_pick(rest) }
     }
 
     #[inline]
@@ -315,7 +316,7 @@ impl Problem for Picking {
     }
 
     fn count_below(&mut self, tally: &mut Tally, budget: &mut Budget) -> Shortcut {
-        if self.path.len() < FIRST_PICK || self.is_solved() {
+        if self.path.len() < PICKS_DEPTH || self.is_solved() {
             return Shortcut::Declined;
         }
         let (fewest, most) = self.missing(self.picks().len());
