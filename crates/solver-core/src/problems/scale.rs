@@ -80,6 +80,7 @@ impl Scale {
     /// for a [`Decimal`] gives the nearest that fits. No sum of the problem's numbers is so large.
     #[inline]
     pub fn decimal(self, units: i128) -> Decimal {
+        // Every solution has totals, and from its parts a decimal is made without a call.
         let size = units.unsigned_abs().min(Decimal::MAX.mantissa() as u128);
         let [low, middle, high] = [0, 32, 64].map(|shift| (size >> shift) as u32);
         let mut decimal = Decimal::from_parts(low, middle, high, units < 0, self.places);
@@ -87,5 +88,23 @@ impl Scale {
             decimal.rescale(self.shown);
         }
         decimal
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_decimal_from_parts_is_the_one_from_its_units() {
+        let most = Decimal::MAX.mantissa();
+        let sizes = [0, 1, 1205, 1 << 32, 1 << 64, most, most + 1, i128::MAX];
+        for units in sizes.into_iter().flat_map(|size| [size, -size]) {
+            for (places, shown) in [(0, 0), (2, 2), (1, 3), (28, 28)] {
+                let mut plain = Decimal::from_i128_with_scale(units.clamp(-most, most), places);
+                plain.rescale(shown);
+                assert_eq!(Scale { places, shown }.decimal(units).to_string(), plain.to_string());
+            }
+        }
     }
 }

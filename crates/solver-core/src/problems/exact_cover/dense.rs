@@ -169,9 +169,9 @@ impl Dense {
         let item_words = matrix.primary.div_ceil(64);
         let most_levels = matrix.primary + 16;
         let arena_words = 2 * numbering.end() + most_levels * (words + item_words);
-        let killers = vec![[0; 2]; matrix.options().max(1)];
-        let bytes =
-            8 * arena_words + bytes_of(&killers) + most_levels * SubtreeSizes::BYTES_PER_DEPTH;
+        let bytes = 8 * arena_words
+            + matrix.options() * size_of::<[u32; 2]>()
+            + most_levels * SubtreeSizes::BYTES_PER_DEPTH;
         let reservation = setup.memory.reserve(bytes * setup.threads)?;
 
         let mut arena = conflict_masks(matrix, words);
@@ -188,7 +188,7 @@ impl Dense {
             ancestors: Vec::new(),
             item_words,
             latest: 0,
-            killers,
+            killers: vec![[0; 2]; matrix.options().max(1)],
             subtrees: SubtreeSizes::new(most_levels),
             needed_masks: Vec::new(),
             kernel_lists: Box::new([[0; WIDTH]; WIDTH + 1]),
@@ -355,9 +355,8 @@ impl Dense {
         survivors.copy_from_slice(&used[parent.live_start..][..words]);
         let uncovered_before = &used[parent.uncovered_start()..];
         uncovered.iter_mut().zip(uncovered_before).for_each(|(new, old)| *new = *old);
-        let masks = &used[numbering.masks_start..];
         for entry in self.matrix.option(option) {
-            let conflicts = &masks[entry.item_color as usize * words..][..words];
+            let conflicts = &used[numbering.mask_start(entry.item_color)..][..words];
             survivors.iter_mut().zip(conflicts).for_each(|(live, conflicts)| *live &= !conflicts);
             // A secondary item needs no test: its bit is either past the set's end or clear.
             if let Some(word) = uncovered.get_mut(entry.item as usize / 64) {

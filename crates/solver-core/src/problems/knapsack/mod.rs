@@ -77,6 +77,7 @@ impl Knapsack {
         if capacity < Decimal::ZERO {
             return Err(negative("capacity".into(), capacity));
         }
+        // Reading the sign is much quicker than comparing decimals.
         if let Some(index) =
             items.iter().position(|item| item.0.is_sign_negative() && !item.0.is_zero())
         {

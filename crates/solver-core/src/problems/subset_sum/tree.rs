@@ -374,3 +374,20 @@ impl Resumable for Picking {
         bytes_of(&self.path) + bytes_of(&self.caches)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::harness::for_seeds;
+
+    #[test]
+    fn indices_are_sorted_as_by_the_plain_sort() {
+        for_seeds(200, |random| {
+            let mut tuned = Vec::from_iter((0..random.usize(..12)).map(|_| random.u32(..50)));
+            let mut plain = tuned.clone();
+            sort_indices(&mut tuned);
+            plain.sort_unstable();
+            assert_eq!(tuned, plain);
+        });
+    }
+}
